@@ -1,0 +1,1 @@
+//! Formulas to automata; counting, sampling and equivalence on them.

@@ -1,0 +1,164 @@
+//! Times as exact decimals, so that no resolution is lost and sums do not depend on their order.
+
+use std::cmp::Ordering;
+
+use serde::{Deserialize, Serialize};
+
+/// `ticks / 10^decimals`: seconds since 1970 in UTC, or the log's own number.
+#[derive(Clone, Copy, Debug)]
+pub struct Time {
+    /// The digits, without the decimal point.
+    pub ticks: i64,
+    /// How many of them follow the point; at most [`Time::MAX_DECIMALS`].
+    pub decimals: u8,
+}
+
+const POWERS: [i64; 19] = {
+    let mut powers = [1; 19];
+    let mut exponent = 1;
+    while exponent < 19 {
+        powers[exponent] = powers[exponent - 1] * 10;
+        exponent += 1;
+    }
+    powers
+};
+
+impl Time {
+    /// The finest resolution.
+    pub const MAX_DECIMALS: u8 = 18;
+
+    /// The ticks at a resolution that is at least as fine.
+    #[inline]
+    pub fn ticks_at(self, decimals: u8) -> i128 {
+        i128::from(self.ticks) * i128::from(POWERS[usize::from(decimals - self.decimals)])
+    }
+
+    /// The delay from an earlier time, in seconds or the log's own unit.
+    #[inline]
+    pub fn since(self, earlier: Time) -> f64 {
+        let decimals = self.decimals.max(earlier.decimals);
+        let ticks = self.ticks_at(decimals) - earlier.ticks_at(decimals);
+        // Converting 64 bits is one instruction; 128 bits take a library call.
+        let ticks = i64::try_from(ticks).map_or_else(|_| ticks as f64, |ticks| ticks as f64);
+        ticks / POWERS[usize::from(decimals)] as f64
+    }
+}
+
+impl Ord for Time {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        let decimals = self.decimals.max(other.decimals);
+        self.ticks_at(decimals).cmp(&other.ticks_at(decimals))
+    }
+}
+
+impl PartialOrd for Time {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Time {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Time {}
+
+/// What the ticks of a log's time column mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Clock {
+    /// Whether times are instants, in seconds since 1970, instead of numbers in the log's own unit.
+    pub dated: bool,
+    /// A tick is `10^-decimals` of the unit.
+    pub decimals: u8,
+}
+
+impl Clock {
+    /// The time that these ticks stand for.
+    #[inline]
+    pub fn time(self, ticks: i64) -> Time {
+        Time { ticks, decimals: self.decimals }
+    }
+
+    /// The ticks in one second, or in one of the log's own units.
+    #[inline]
+    pub fn ticks_per_unit(self) -> i64 {
+        POWERS[usize::from(self.decimals)]
+    }
+
+    /// A number of ticks in seconds, or in the log's own unit.
+    #[inline]
+    pub fn units(self, ticks: i64) -> f64 {
+        ticks as f64 / self.ticks_per_unit() as f64
+    }
+
+    /// A time in full: RFC 3339 in UTC, or the log's own number.
+    pub fn format_time(self, ticks: i64) -> String {
+        let unit = self.ticks_per_unit();
+        if self.dated {
+            let nanoseconds = i128::from(ticks) * 1_000_000_000 / i128::from(unit);
+            // A civil time reaches the last day of 9999, which a `jiff::Timestamp` does not.
+            let since_epoch = jiff::SignedDuration::from_nanos_i128(nanoseconds);
+            if let Ok(civil) = jiff::civil::date(1970, 1, 1).at(0, 0, 0, 0).checked_add(since_epoch)
+            {
+                return format!("{civil}Z");
+            }
+        }
+        let sign = if ticks < 0 { "-" } else { "" };
+        let (whole, fraction) =
+            (ticks.unsigned_abs() / unit as u64, ticks.unsigned_abs() % unit as u64);
+        let text = format!("{sign}{whole}.{fraction:0width$}", width = self.decimals.into());
+        text.trim_end_matches('0').trim_end_matches('.').to_owned()
+    }
+
+    /// A delay for people to read: `2.5 min`, or a bare number in the log's own unit.
+    pub fn format_delay(self, delay: f64) -> String {
+        const UNITS: [(f64, &str); 7] = [
+            (86_400.0, "d"),
+            (3_600.0, "h"),
+            (60.0, "min"),
+            (1.0, "s"),
+            (1e-3, "ms"),
+            (1e-6, "µs"),
+            (1e-9, "ns"),
+        ];
+        if !self.dated {
+            return crate::text::rounded(delay);
+        }
+        let (size, unit) =
+            UNITS.into_iter().find(|&(size, _)| delay.abs() >= size).unwrap_or(UNITS[3]);
+        format!("{} {unit}", crate::text::rounded(delay / size))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn times_compare_and_subtract_across_resolutions() {
+        let (coarse, fine) = (Time { ticks: 15, decimals: 1 }, Time { ticks: 1_750, decimals: 3 });
+        assert!(coarse < fine);
+        assert_eq!(coarse, Time { ticks: 1_500, decimals: 3 });
+        assert_eq!(fine.since(coarse), 0.25);
+    }
+
+    #[test]
+    fn times_print_in_full() {
+        let dated = Clock { dated: true, decimals: 3 };
+        assert_eq!(dated.format_time(1_500), "1970-01-01T00:00:01.5Z");
+        assert_eq!(dated.format_time(253_402_300_799_000), "9999-12-31T23:59:59Z");
+        assert_eq!(Clock { dated: false, decimals: 6 }.format_time(-9), "-0.000009");
+        assert_eq!(Clock { dated: false, decimals: 0 }.format_time(100), "100");
+    }
+
+    #[test]
+    fn delays_take_a_human_unit() {
+        let dated = Clock { dated: true, decimals: 3 };
+        let shown = [0.0, 0.00125, 150.0, 10_800.0].map(|delay| dated.format_delay(delay));
+        assert_eq!(shown, ["0 s", "1.25 ms", "2.5 min", "3 h"]);
+    }
+}

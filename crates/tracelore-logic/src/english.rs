@@ -1,0 +1,1 @@
+//! Any formula as an English sentence.

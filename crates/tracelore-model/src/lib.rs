@@ -1,0 +1,1 @@
+//! Learning a whole model, its file, and exports.

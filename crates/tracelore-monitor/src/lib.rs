@@ -1,0 +1,1 @@
+//! Running checks over events, calibrating them, and explaining findings.

@@ -1,0 +1,1 @@
+//! Searching and ranking LTL formulas for Boolean traces.

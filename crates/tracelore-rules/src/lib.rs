@@ -1,0 +1,1 @@
+//! Rules of event logs: templates, mining, and selection by description length.

@@ -1,0 +1,1 @@
+//! Delay bounds, the timed trie, its patterns, and prediction.

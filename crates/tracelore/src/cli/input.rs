@@ -1,0 +1,1 @@
+//! The options that say how to read input files.
