@@ -1,1 +1,3 @@
-//! Searching and ranking LTL formulas for Boolean traces.
+//! Searching and ranking LTL formulas.
+
+pub mod thesis;

@@ -1,0 +1,1 @@
+//! The ranking functions of Göbl 2023.
