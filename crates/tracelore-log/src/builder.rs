@@ -1,27 +1,32 @@
 //! Rows in any order to a log: grouped by case, stably sorted by time.
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use crate::log::{File, Head};
-use crate::{Alphabet, Clock, Letter, Log, Schema, Semantics, Time};
+use crate::ticks::Ticks;
+use crate::{Alphabet, Clock, Letter, Log, Names, Schema, Semantics, Time};
 
 /// A trace under construction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct CaseId(u32);
 
+impl CaseId {
+    /// The trace's place in the finished log.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 /// A row that a log cannot hold.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum BuildError {
     /// The columns use 32-bit indices.
-    #[error("one log holds at most {} events and lines", u32::MAX)]
+    #[error("one log holds at most {} events, lines and bytes of case ids", u32::MAX)]
     TooLong,
     /// Delays would be meaningless.
     #[error("some events have a time and others have none")]
     MixedTimes,
-    /// The column holds 63 bits a time.
-    #[error("at the resolution of the finest time, the largest needs more than 18 digits")]
-    TimeRange,
 }
 
 /// Collects rows.
@@ -42,68 +47,91 @@ pub enum BuildError {
 /// ```
 #[derive(Debug, Default)]
 pub struct LogBuilder {
-    names: IndexSet<Box<str>, FxBuildHasher>,
+    names: Names,
+    /// Without trailing zero words, because propositions may still be added.
     valuations: Option<IndexSet<Box<[u64]>, FxBuildHasher>>,
-    cases_by_id: IndexMap<Box<str>, CaseId, FxBuildHasher>,
+    cases: Names,
+    /// Until `finish`, `steps_end` counts the steps of each trace.
     heads: Vec<Head>,
-    cases: String,
     files: Vec<File>,
+    lines_before: u32,
     last_line: u32,
-    decimals: u8,
-    owners: Vec<CaseId>,
+    last_case: u32,
+    /// Each row's trace. Empty as long as the rows come grouped by case.
+    owners: Vec<u32>,
     letters: Vec<Letter>,
-    times: Vec<i64>,
+    times: Ticks,
     lines: Vec<u32>,
 }
 
 impl LogBuilder {
     /// A builder of Boolean traces over distinct propositions. The default one builds an event log.
     pub fn boolean(propositions: impl IntoIterator<Item = impl AsRef<str>>) -> Self {
-        let names = propositions.into_iter().map(|name| name.as_ref().into()).collect();
-        Self { names, valuations: Some(IndexSet::default()), ..Self::default() }
+        let mut builder = Self::default();
+        builder.propositions(propositions);
+        builder
+    }
+
+    /// Makes the steps Boolean, adds the propositions that are new, and gives the bit of each.
+    pub fn propositions(&mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Vec<usize> {
+        self.valuations.get_or_insert_default();
+        names.into_iter().map(|name| self.names.intern(name.as_ref()) as usize).collect()
     }
 
     /// The lines that follow belong to this file.
     pub fn start_file(&mut self, name: &str) {
+        self.lines_before = self.last_line;
         self.files.push(File { name: name.to_owned(), lines_before: self.last_line });
     }
 
     /// The letter of an event type, valid for [`Self::push`] only.
+    #[inline]
     pub fn event(&mut self, name: &str) -> Letter {
-        let known = self.names.get_index_of(name);
-        Letter(known.unwrap_or_else(|| self.names.insert_full(name.into()).0) as u32)
+        Letter(self.names.intern(name))
+    }
+
+    /// The event types or propositions so far.
+    pub fn names(&self) -> &Names {
+        &self.names
     }
 
     /// The letter of a Boolean step, one bit per proposition, valid for [`Self::push`] only.
     pub fn valuation(&mut self, bits: &[u64]) -> Letter {
+        let bits = &bits[..bits.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1)];
         let valuations = self.valuations.get_or_insert_default();
         let known = valuations.get_index_of(bits);
         Letter(known.unwrap_or_else(|| valuations.insert_full(bits.into()).0) as u32)
     }
 
     /// The trace of all rows with this case id, in any file.
+    #[inline]
     pub fn case(&mut self, id: &str, line: u64) -> CaseId {
-        self.cases_by_id.get(id).copied().unwrap_or_else(|| {
-            let case = self.new_trace(id, line);
-            self.cases_by_id.insert(id.into(), case);
-            case
-        })
+        let case = CaseId(self.cases.intern(id));
+        if case.index() == self.heads.len() {
+            self.add_head(line);
+        }
+        case
     }
 
     /// A trace of its own, whatever other traces are called.
     pub fn new_trace(&mut self, label: &str, line: u64) -> CaseId {
-        self.cases.push_str(label);
+        let case = CaseId(self.cases.push(label));
+        self.add_head(line);
+        case
+    }
+
+    fn add_head(&mut self, line: u64) {
         let line = self.number(line).unwrap_or(u32::MAX);
-        self.heads.push(Head { case_end: self.cases.len() as u32, line, ..Head::default() });
-        CaseId(self.heads.len() as u32 - 1)
+        self.heads.push(Head { case_end: self.cases.text().len() as u32, line, ..Head::default() });
     }
 
     /// Makes a trace a lasso whose loop starts at this step, from 0.
     pub fn set_loop_start(&mut self, case: CaseId, step: u32) {
-        self.heads[case.0 as usize].loop_start = Some(step);
+        self.heads[case.index()].loop_start = Some(step);
     }
 
     /// Adds a step that was read on a line, from 1, of the current file.
+    #[inline]
     pub fn push(
         &mut self,
         case: CaseId,
@@ -111,37 +139,44 @@ impl LogBuilder {
         time: Option<Time>,
         line: u64,
     ) -> Result<(), BuildError> {
-        let line = self.number(line).filter(|_| self.letters.len() < u32::MAX as usize);
-        let line = line.ok_or(BuildError::TooLong)?;
+        let fits = self.letters.len().max(self.cases.text().len()) < u32::MAX as usize;
+        let line = self.number(line).filter(|_| fits).ok_or(BuildError::TooLong)?;
         match time {
-            Some(time) if self.times.len() == self.letters.len() => self.push_time(time)?,
-            None if self.times.is_empty() => {}
+            Some(time) if self.times.values.len() == self.letters.len() => self.times.push(time),
+            None if self.times.values.is_empty() => {}
             _ => return Err(BuildError::MixedTimes),
         }
-        self.owners.push(case);
+        if !self.owners.is_empty() {
+            self.owners.push(case.0);
+        } else if case.0 < self.last_case {
+            self.start_owners(case);
+        }
+        self.last_case = case.0;
+        self.heads[case.index()].steps_end += 1;
         self.letters.push(letter);
         self.lines.push(line);
         Ok(())
     }
 
-    fn push_time(&mut self, time: Time) -> Result<(), BuildError> {
-        let fit = |time: Time, decimals| {
-            i64::try_from(time.ticks_at(decimals)).or(Err(BuildError::TimeRange))
-        };
-        if time.decimals > self.decimals {
-            let rescale = |&ticks| fit(Time { ticks, decimals: self.decimals }, time.decimals);
-            self.times = self.times.iter().map(rescale).collect::<Result<_, _>>()?;
-            self.decimals = time.decimals;
+    #[cold]
+    fn start_owners(&mut self, next: CaseId) {
+        for (case, head) in (0..).zip(&self.heads) {
+            self.owners.extend(std::iter::repeat_n(case, head.steps_end as usize));
         }
-        self.times.push(fit(time, self.decimals)?);
-        Ok(())
+        self.owners.push(next.0);
     }
 
+    #[inline]
     fn number(&mut self, line: u64) -> Option<u32> {
-        let before = self.files.last().map_or(0, |file| file.lines_before);
-        let line = u32::try_from(line).ok()?.checked_add(before)?;
+        let line = u32::try_from(line).ok()?.checked_add(self.lines_before)?;
         self.last_line = self.last_line.max(line);
         Some(line)
+    }
+
+    /// The decimals to which times were rounded, if the digits of the largest and of the finest
+    /// did not fit in 63 bits together.
+    pub fn rounded_to(&self) -> Option<u8> {
+        self.times.rounded.then_some(self.times.decimals)
     }
 
     /// Groups and sorts the rows. `dated` says that times are seconds since 1970.
@@ -149,60 +184,39 @@ impl LogBuilder {
         if self.files.is_empty() {
             self.start_file("");
         }
-        // `1.500` and `1.5` must give the same log.
-        while self.decimals > 0 && self.times.iter().all(|ticks| ticks % 10 == 0) {
-            self.times.iter_mut().for_each(|ticks| *ticks /= 10);
-            self.decimals -= 1;
-        }
+        self.times.trim();
         let (alphabet, renamed) = self.sorted_alphabet();
-        let order = self.order();
-        let clock = (!self.times.is_empty()).then_some(Clock { dated, decimals: self.decimals });
-        Log {
+        self.letters.iter_mut().for_each(|letter| *letter = renamed[letter.index()]);
+        let clock = Clock { dated, decimals: self.times.decimals };
+        let clock = (!self.times.values.is_empty()).then_some(clock);
+        let mut log = Log {
             schema: Schema { alphabet, clock, semantics },
-            letters: order.iter().map(|&row| renamed[self.letters[row as usize].index()]).collect(),
-            times: order.iter().filter_map(|&row| self.times.get(row as usize).copied()).collect(),
-            lines: order.iter().map(|&row| self.lines[row as usize]).collect(),
+            letters: self.letters,
+            times: self.times.values,
+            lines: self.lines,
             files: self.files,
             heads: self.heads,
-            cases: self.cases,
-        }
+            cases: self.cases.into_text(),
+        };
+        log.arrange(self.owners);
+        log
     }
 
     /// The alphabet, and its letter for each of the builder's.
     fn sorted_alphabet(&self) -> (Alphabet, Vec<Letter>) {
-        let names = self.names.iter().map(|name| name.to_string()).collect();
+        let names = self.names.iter().map(str::to_owned).collect();
         if let Some(valuations) = &self.valuations {
-            let alphabet = Alphabet::of_valuations(names, valuations.iter().cloned().collect());
-            let letters =
-                valuations.iter().filter_map(|bits| alphabet.find_valuation(bits)).collect();
+            let words = 0..self.names.len().div_ceil(64);
+            let pad = |bits: &[u64]| words.clone().map(|at| *bits.get(at).unwrap_or(&0)).collect();
+            let padded: Vec<Box<[u64]>> = valuations.iter().map(|bits| pad(bits)).collect();
+            let alphabet = Alphabet::of_valuations(names, padded.clone());
+            let letters = padded.iter().filter_map(|bits| alphabet.find_valuation(bits)).collect();
             return (alphabet, letters);
         }
         let alphabet = Alphabet::of_events(names);
         let places = self.names.iter().filter_map(|name| alphabet.find(name));
         let letters = places.map(|place| Letter(place as u32)).collect();
         (alphabet, letters)
-    }
-
-    /// The rows by case, then time, then arrival. Also tells each head where its trace ends.
-    fn order(&mut self) -> Vec<u32> {
-        let mut next = vec![0u32; self.heads.len()];
-        self.owners.iter().for_each(|case| next[case.0 as usize] += 1);
-        let mut end = 0;
-        for (head, next) in self.heads.iter_mut().zip(&mut next) {
-            end += std::mem::replace(next, end);
-            head.steps_end = end;
-        }
-        let mut order = vec![0; self.owners.len()];
-        for (row, case) in self.owners.iter().enumerate() {
-            order[next[case.0 as usize] as usize] = row as u32;
-            next[case.0 as usize] += 1;
-        }
-        let mut start = 0;
-        for head in self.heads.iter().filter(|_| !self.times.is_empty()) {
-            order[start..head.steps_end as usize].sort_by_key(|&row| self.times[row as usize]);
-            start = head.steps_end as usize;
-        }
-        order
     }
 }
 

@@ -12,18 +12,25 @@
 //! assert_eq!(log.alphabet().label(log.trace(1).letters()[2]), "exit");
 //! ```
 
+mod align;
 mod alphabet;
+mod arrange;
 mod builder;
+mod edit;
 mod log;
+mod names;
 mod rounds;
 mod sample;
 mod semantics;
 pub mod text;
+mod ticks;
 mod time;
 
+pub use align::SchemaError;
 pub use alphabet::{Alphabet, Letter};
 pub use builder::{BuildError, CaseId, LogBuilder};
 pub use log::{Log, Place, Schema, Trace};
+pub use names::Names;
 pub use rounds::{Part, Parts, PartsError, Round};
 pub use sample::Sample;
 pub use semantics::Semantics;

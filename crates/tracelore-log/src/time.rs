@@ -13,7 +13,7 @@ pub struct Time {
     pub decimals: u8,
 }
 
-const POWERS: [i64; 19] = {
+pub(crate) const POWERS: [i64; 19] = {
     let mut powers = [1; 19];
     let mut exponent = 1;
     while exponent < 19 {

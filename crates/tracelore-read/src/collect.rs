@@ -1,0 +1,170 @@
+//! Batches to a log in memory.
+
+use std::path::PathBuf;
+
+use tracelore_log::{CaseId, Letter, Log, LogBuilder, Semantics, text};
+
+use crate::batch::{Batch, Identity};
+use crate::naming::{self, Naming};
+use crate::reader::{Consumer, Origin, Outcome, Reader};
+use crate::{Problem, ReadError, ReadOptions, Reading, limits};
+
+/// Files as a log.
+#[derive(Clone, Debug)]
+pub struct Input {
+    /// The traces.
+    pub log: Log,
+    /// The negative traces of a `.trace` file, with the same schema.
+    pub negatives: Option<Log>,
+    /// What a model stores to read a new log the same way, in this format or another.
+    pub options: ReadOptions,
+    /// How the files were understood.
+    pub reading: Reading,
+}
+
+/// Reads files, the files in directories, and standard input for `-`, as one log.
+pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Input, ReadError> {
+    let mut collector = Collector::new(options);
+    let Outcome { mut reading, shape, dated } =
+        Reader::new(options, &mut collector)?.read_all(paths)?;
+    if let Some(decimals) = collector.builder.rounded_to() {
+        let decimals = text::counted(decimals.into(), "decimal");
+        reading.notes.push(format!("times are rounded to {decimals}, to fit in 18 digits"));
+    }
+    let mut log = collector.builder.finish(shape.semantics, dated);
+    let mut naming = Naming::new(options);
+    if !shape.boolean {
+        naming.decide(log.alphabet().names().iter().map(String::as_str));
+        if log.alphabet().names().iter().any(|step| naming.name(step).as_deref() != Some(step)) {
+            log.rename_events(|step| naming.name(step).map(String::from));
+        }
+        Problem::check_limit(log.alphabet().len(), limits::EVENT_TYPES, "event types")?;
+    }
+    let filtered =
+        !(options.keep.is_empty() && options.drop.is_empty() && options.lifecycle.is_empty());
+    if filtered && log.alphabet().names().is_empty() {
+        return Err(
+            Problem::Options("--keep, --drop and --lifecycle leave no events".into()).into()
+        );
+    }
+    let mut negatives = take_negatives(&mut log, &collector.negatives);
+    for log in std::iter::once(&mut log).chain(&mut negatives) {
+        options.split(log)?;
+        log.set_semantics(semantics(options, log.semantics())?);
+    }
+    let options = ReadOptions {
+        layout: Default::default(),
+        earlier: options.layout.clone().or(&reading.layout),
+        transitions: naming.transitions,
+        skip_bad_rows: false,
+        ..options.clone()
+    };
+    Ok(Input { log, negatives, options, reading })
+}
+
+/// The semantics that the user chose, or else those that suit the input.
+pub(crate) fn semantics(options: &ReadOptions, natural: Semantics) -> Result<Semantics, Problem> {
+    match options.semantics {
+        Some(Semantics::Lasso) if natural != Semantics::Lasso => Err(Problem::Options(
+            "the lasso semantics needs traces with loops, such as `1,0;0,1::1` in a .trace file"
+                .into(),
+        )),
+        chosen => Ok(chosen.unwrap_or(natural)),
+    }
+}
+
+fn take_negatives(log: &mut Log, negatives: &[usize]) -> Option<Log> {
+    negatives.first()?;
+    let part = |negative: bool| {
+        let indices = (0..log.trace_count())
+            .filter(|index| negatives.binary_search(index).is_ok() == negative);
+        log.with_traces(indices.map(|index| log.trace(index)), usize::MAX)
+    };
+    let (positives, negatives) = (part(false), part(true));
+    *log = positives;
+    Some(negatives)
+}
+
+/// Steps go in as they were written, and are named when all are known.
+struct Collector<'a> {
+    options: &'a ReadOptions,
+    builder: LogBuilder,
+    file: Option<usize>,
+    /// The trace that the next batch of this file goes on with.
+    unfinished: Option<CaseId>,
+    negatives: Vec<usize>,
+}
+
+impl<'a> Collector<'a> {
+    fn new(options: &'a ReadOptions) -> Self {
+        let builder = LogBuilder::default();
+        Self { options, builder, file: None, unfinished: None, negatives: Vec::new() }
+    }
+
+    fn letters(&mut self, batch: &Batch, origin: &Origin) -> Result<Vec<Letter>, Problem> {
+        if !origin.shape.boolean {
+            let letters = batch.steps.iter().map(|step| self.builder.event(step)).collect();
+            let (limit, what) = match origin.shape.messages {
+                true => (20 * limits::EVENT_TYPES, "distinct messages after masking"),
+                false => (limits::EVENT_TYPES, "event types"),
+            };
+            Problem::check_limit(self.builder.names().len(), limit, what)?;
+            return Ok(letters);
+        }
+        let propositions = naming::propositions(batch, self.options);
+        let bits = self.builder.propositions(propositions.iter().map(|(_, name)| name));
+        Problem::check_limit(self.builder.names().len(), limits::COLUMNS, "propositions")?;
+        let mut words = vec![0u64; self.builder.names().len().div_ceil(64)];
+        let letter = |step| {
+            words.fill(0);
+            for (&(place, _), bit) in propositions.iter().zip(&bits) {
+                words[bit / 64] |= u64::from(naming::is_true(step, place)) << (bit % 64);
+            }
+            self.builder.valuation(&words)
+        };
+        Ok(batch.steps.iter().map(letter).collect())
+    }
+
+    fn cases(&mut self, batch: &Batch, file: &str) -> Vec<CaseId> {
+        let mut cases = Vec::with_capacity(batch.heads.len());
+        for (label, head) in batch.cases.iter().zip(&batch.heads) {
+            let case = match (head.identity, self.unfinished.take()) {
+                (Identity::Case, _) => self.builder.case(label, head.line),
+                (_, Some(unfinished)) => unfinished,
+                (Identity::File, None) => self.builder.new_trace(file, head.line),
+                (_, None) => self.builder.new_trace(label, head.line),
+            };
+            if head.identity == Identity::Negative {
+                self.negatives.push(case.index());
+            }
+            cases.push(case);
+        }
+        let last_ended = batch.ends.last().is_some_and(|end| end.case as usize + 1 == cases.len());
+        self.unfinished = cases.last().copied().filter(|_| !last_ended);
+        cases
+    }
+}
+
+impl Consumer for Collector<'_> {
+    const PATIENCE: usize = usize::MAX;
+
+    fn batch(&mut self, batch: &Batch, origin: &Origin) -> Result<(), ReadError> {
+        if self.file.replace(origin.number) != Some(origin.number) {
+            self.builder.start_file(origin.file);
+            self.unfinished = None;
+        }
+        let (letters, cases) = (self.letters(batch, origin)?, self.cases(batch, origin.file));
+        for (index, row) in batch.rows.iter().enumerate() {
+            let (case, letter) = (cases[row.case as usize], letters[row.step as usize]);
+            let pushed =
+                self.builder.push(case, letter, batch.times.values.get(index).copied(), row.line);
+            pushed.map_err(|error| Problem::from(error).at(row.line))?;
+        }
+        for end in &batch.ends {
+            if let Some(step) = end.loop_start {
+                self.builder.set_loop_start(cases[end.case as usize], step);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,150 @@
+//! Tables of delimited text.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{Opened, records::Records};
+use crate::batch::Batch;
+use crate::pipeline::Parser;
+use crate::source::Block;
+use crate::{Columns, Problem, ReadError, ReadOptions};
+
+/// How many rows are looked at to find the header and the kind of table.
+pub(crate) const SAMPLE_ROWS: usize = 200;
+/// How many rows of titles may stand above the header.
+const TITLE_ROWS: usize = 30;
+
+/// The row that names the most columns, or else the first that is as wide as most; with the
+/// number that it names.
+pub(crate) fn find_header(rows: &[Vec<String>], options: &ReadOptions) -> (usize, usize) {
+    let filled = |row: &Vec<String>| row.iter().filter(|field| !field.is_empty()).count();
+    let widths = rows.iter().map(filled).counts();
+    let usual = widths.into_iter().map(|(width, count)| (count, width)).max().unwrap_or_default().1;
+    let merit = |index: usize| {
+        let row = &rows[index];
+        // A title such as `Date: | 1 May` names one column by chance.
+        let wide = filled(row) >= usual;
+        let named = Some(Columns::recognised(row, options)).filter(|&named| wide || named > 1);
+        (named.unwrap_or(0), wide, std::cmp::Reverse(index))
+    };
+    let first_wide = rows.iter().position(|row| filled(row) >= usual).unwrap_or(0);
+    match (0..rows.len().min(TITLE_ROWS)).map(merit).max() {
+        // So does a row of data that holds an event called `run`.
+        Some((named, _, index)) if named > 1 || index.0 <= first_wide => (index.0, named),
+        _ => (first_wide, 0),
+    }
+}
+
+/// The start of a file, read with one delimiter.
+pub(crate) struct Sample {
+    delimiter: u8,
+    /// The header, then data.
+    rows: Vec<Vec<String>>,
+    header_line: u64,
+    header_end: usize,
+    /// How many of the case, the event and the time the header names.
+    pub named: usize,
+    /// Whether most rows are as wide as the header.
+    pub is_regular: bool,
+}
+
+impl Sample {
+    /// With the delimiter that makes the best table.
+    pub fn best(head: &Block, options: &ReadOptions) -> Self {
+        let samples = b"|\t;,".map(|delimiter| Self::new(head, delimiter, options));
+        let merit = |sample: &Sample| {
+            (sample.named, sample.is_regular && sample.width() > 1, sample.width())
+        };
+        samples.into_iter().max_by_key(merit).expect("there are delimiters")
+    }
+
+    fn new(head: &Block, delimiter: u8, options: &ReadOptions) -> Self {
+        let mut records = Records::new(head, delimiter);
+        let (mut rows, mut places, mut line) = (Vec::new(), Vec::new(), records.line);
+        while rows.len() < SAMPLE_ROWS
+            && let Some(record) = records.advance()
+        {
+            if record.is_ok() && !records.is_blank_from(0) {
+                rows.push((0..records.width()).map(|at| records.field(at).to_owned()).collect());
+                places.push((line, records.at));
+            }
+            line = records.line;
+        }
+        let (header, named) = find_header(&rows, options);
+        let (header_line, header_end) = places.get(header).copied().unwrap_or((head.line, 0));
+        rows.drain(..header);
+        let as_wide = rows.iter().filter(|row| row.len() == rows[0].len()).count();
+        let is_regular = as_wide * 10 >= rows.len() * 9;
+        Self { delimiter, rows, header_line, header_end, named, is_regular }
+    }
+
+    pub fn width(&self) -> usize {
+        self.rows.first().map_or(0, Vec::len)
+    }
+
+    /// Whether the header is there and nothing else yet.
+    pub fn is_bare(&self) -> bool {
+        self.rows.len() == 1
+    }
+
+    /// Whether the header's names are all different, as a first trace's would hardly be, and do
+    /// not come again below.
+    pub fn has_distinct_header(&self) -> bool {
+        let Some((header, rows)) = self.rows.split_first() else { return false };
+        let is_name = |name: &String| name.parse::<f64>().is_err();
+        header.iter().all_unique()
+            && header.iter().all(is_name)
+            && !rows.iter().flatten().any(|field| !field.is_empty() && header.contains(field))
+    }
+
+    pub fn columns(&self, options: &ReadOptions) -> Result<Columns, ReadError> {
+        let (header, rows) = self.rows.split_first().ok_or(Problem::Empty)?;
+        Columns::choose(header, rows, options).map_err(|problem| problem.at(self.header_line))
+    }
+}
+
+pub(super) fn open(head: &mut Block, options: &ReadOptions) -> Result<Opened, ReadError> {
+    let sample = Sample::best(head, options);
+    let columns = Arc::new(sample.columns(options)?);
+    let named = sample.rows[0].iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+    let (layout, width) = (columns.layout(), sample.width());
+    head.advance(sample.header_end);
+    Ok(Opened::new(Csv { delimiter: sample.delimiter, columns, widths: named..=width }, layout))
+}
+
+#[derive(Clone)]
+struct Csv {
+    delimiter: u8,
+    columns: Arc<Columns>,
+    /// A header may end with columns that have no name.
+    widths: std::ops::RangeInclusive<usize>,
+}
+
+impl Parser for Csv {
+    fn parse(&mut self, block: &Block, batch: &mut Batch) -> Result<usize, ReadError> {
+        self.columns.prepare(batch);
+        let (mut records, mut scratch) = (Records::new(block, self.delimiter), String::new());
+        let (fewest, most) = (*self.widths.start(), *self.widths.end());
+        loop {
+            let line = records.line;
+            let Some(record) = records.advance() else { return Ok(records.at) };
+            let row = record.and_then(|()| {
+                if records.width() < fewest || !records.is_blank_from(most) {
+                    let found = tracelore_log::text::counted(records.width() as u64, "field");
+                    return Err(Problem::Malformed(format!(
+                        "this row has {found}, but the header has {most}"
+                    )));
+                }
+                self.columns.push(|column| records.field(column), line, &mut scratch, batch)
+            });
+            if row.is_err() && !(records.width() > 0 && records.is_blank_from(0)) {
+                batch.tolerate(row, line)?;
+            }
+        }
+    }
+
+    fn fork(&self) -> Option<Box<dyn Parser>> {
+        Some(Box::new(self.clone()))
+    }
+}

@@ -1,0 +1,190 @@
+//! Delimited text to fields. Delimiters, line ends and quotes are found 64 bytes at a time; only a
+//! record with a quote in it is walked field by field.
+
+use std::ops::Range;
+
+use wide::i8x16;
+
+use crate::Problem;
+use crate::source::{Block, count_lines};
+
+pub(super) struct Records<'a> {
+    text: &'a str,
+    delimiter: u8,
+    last: bool,
+    /// Where the next record starts, and on which line.
+    pub at: usize,
+    pub line: u64,
+    /// The marks not yet visited among the 64 bytes from `window`.
+    marks: u64,
+    window: usize,
+    /// Of the text, or of `unquoted` if the record had quotes.
+    fields: Vec<Range<usize>>,
+    unquoted: Option<String>,
+    spare: String,
+}
+
+impl<'a> Records<'a> {
+    pub fn new(block: &'a Block, delimiter: u8) -> Self {
+        let mut records = Self {
+            text: block.whole_lines(),
+            delimiter,
+            last: block.last,
+            at: 0,
+            line: block.line,
+            marks: 0,
+            window: 0,
+            fields: Vec::new(),
+            unquoted: None,
+            spare: String::new(),
+        };
+        records.look_from(0);
+        records
+    }
+
+    #[inline]
+    fn look_from(&mut self, window: usize) {
+        let rest = self.text.as_bytes().get(window..).unwrap_or_default();
+        let mut padded = [0; 64];
+        let bytes = rest.first_chunk::<64>().unwrap_or_else(|| {
+            padded[..rest.len()].copy_from_slice(rest);
+            &padded
+        });
+        let wanted = [self.delimiter, b'\n', b'"'].map(|byte| i8x16::splat(byte as i8));
+        (self.window, self.marks) = (window, 0);
+        for (index, lane) in bytes.as_chunks::<16>().0.iter().enumerate() {
+            let lane = i8x16::new(lane.map(|byte| byte as i8));
+            let [a, b, c] = wanted.map(|byte| wide::CmpEq::cmp_eq(lane, byte));
+            self.marks |= u64::from((a | b | c).move_mask() as u16) << (16 * index);
+        }
+    }
+
+    /// The next delimiter, line end or quote, or else the end of the text.
+    #[inline]
+    fn next_mark(&mut self) -> (usize, u8) {
+        while self.marks == 0 {
+            if self.window + 64 >= self.text.len() {
+                return (self.text.len(), b'\n');
+            }
+            self.look_from(self.window + 64);
+        }
+        let at = self.window + self.marks.trailing_zeros() as usize;
+        self.marks &= self.marks - 1;
+        (at, self.text.as_bytes()[at])
+    }
+
+    /// Moves to the next record, unless the block holds no further whole one.
+    #[inline]
+    pub fn advance(&mut self) -> Option<Result<(), Problem>> {
+        if self.at >= self.text.len() {
+            return None;
+        }
+        self.fields.clear();
+        if let Some(text) = self.unquoted.take() {
+            self.spare = text;
+        }
+        let mut start = self.at;
+        loop {
+            let (end, mark) = self.next_mark();
+            if mark == b'"' {
+                return self.advance_over_quotes();
+            }
+            self.push_field(start..end);
+            start = end + 1;
+            if mark == b'\n' {
+                (self.at, self.line) = (start.min(self.text.len()), self.line + 1);
+                return Some(Ok(()));
+            }
+        }
+    }
+
+    #[inline]
+    fn push_field(&mut self, field: Range<usize>) {
+        // One more than the limit is enough to refuse the record.
+        if self.fields.len() <= crate::limits::COLUMNS {
+            self.fields.push(field);
+        }
+    }
+
+    fn advance_over_quotes(&mut self) -> Option<Result<(), Problem>> {
+        self.fields.clear();
+        self.look_from(self.at);
+        let (mut unquoted, mut start) = (std::mem::take(&mut self.spare), self.at);
+        let (mut result, mut lines) = (Ok(()), 1);
+        unquoted.clear();
+        loop {
+            let field_start = unquoted.len();
+            let (mut end, mut mark) = self.next_mark();
+            let quoted = mark == b'"' && self.text[start..end].trim_ascii().is_empty();
+            if quoted {
+                let Some(close) = self.copy_quoted(end + 1, &mut unquoted) else {
+                    return self.last.then(|| self.skip_unclosed_quote());
+                };
+                lines += count_lines(&self.text.as_bytes()[end..close]);
+                start = close + 1;
+                (end, mark) = self.next_mark();
+            }
+            // A quote inside a field that does not start with one is just a character.
+            while mark == b'"' {
+                (end, mark) = self.next_mark();
+            }
+            let bare = self.text[start..end].trim_ascii();
+            if quoted && !bare.is_empty() {
+                result = Err(Problem::malformed("there is text after a closing quote"));
+            }
+            unquoted.push_str(bare);
+            self.push_field(field_start..unquoted.len());
+            start = end + 1;
+            if mark == b'\n' {
+                (self.at, self.line) = (start.min(self.text.len()), self.line + lines);
+                self.unquoted = Some(unquoted);
+                return Some(result);
+            }
+        }
+    }
+
+    /// Copies the inside of a quoted field and gives the place of its closing quote.
+    fn copy_quoted(&mut self, mut start: usize, unquoted: &mut String) -> Option<usize> {
+        loop {
+            let (at, mark) = self.next_mark();
+            if at == self.text.len() {
+                return None;
+            } else if mark == b'"' {
+                unquoted.push_str(&self.text[start..at]);
+                if self.text.as_bytes().get(at + 1) != Some(&b'"') {
+                    return Some(at);
+                }
+                (start, _) = self.next_mark();
+            }
+        }
+    }
+
+    fn skip_unclosed_quote(&mut self) -> Result<(), Problem> {
+        let rest = &self.text[self.at..];
+        self.at += rest.find('\n').map_or(rest.len(), |end| end + 1);
+        self.line += 1;
+        self.fields.clear();
+        self.look_from(self.at);
+        Err(Problem::malformed("a quote opens in this row and is never closed"))
+    }
+
+    pub fn width(&self) -> usize {
+        self.fields.len()
+    }
+
+    /// A field of the current record. Spaces around it count only inside quotes.
+    #[inline]
+    pub fn field(&self, index: usize) -> &str {
+        let span = self.fields[index].clone();
+        match &self.unquoted {
+            None => self.text[span].trim_ascii(),
+            Some(text) => &text[span],
+        }
+    }
+
+    /// Whether the fields from this one on are all empty.
+    #[inline]
+    pub fn is_blank_from(&self, index: usize) -> bool {
+        (index..self.width()).all(|index| self.field(index).is_empty())
+    }
+}

@@ -1,0 +1,71 @@
+//! Steps as written to event names: lifecycle transitions and filters.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use crate::batch::{Batch, TRANSITION};
+use crate::{ReadOptions, Transitions};
+
+/// Names steps. What the options leave open is decided once, from the steps seen by then.
+pub(crate) struct Naming<'a> {
+    options: &'a ReadOptions,
+    pub transitions: Option<Transitions>,
+}
+
+fn parts(step: &str) -> (&str, Option<&str>) {
+    step.rsplit_once(TRANSITION).map_or((step, None), |(name, transition)| (name, Some(transition)))
+}
+
+impl<'a> Naming<'a> {
+    pub fn new(options: &'a ReadOptions) -> Self {
+        let chosen_by_user = (!options.layout.event.is_empty()).then_some(Transitions::Ignored);
+        Self { options, transitions: options.transitions.clone().or(chosen_by_user) }
+    }
+
+    fn admits_transition(&self, transition: &str) -> bool {
+        let wanted = &self.options.lifecycle;
+        wanted.is_empty() || wanted.iter().any(|wanted| wanted.eq_ignore_ascii_case(transition))
+    }
+
+    /// Decides what is still open.
+    pub fn decide<'s>(&mut self, steps: impl Iterator<Item = &'s str>) {
+        if self.transitions.is_none() {
+            let seen = steps.filter_map(|step| parts(step).1);
+            let seen = seen.filter(|transition| self.admits_transition(transition));
+            let mut seen: BTreeSet<String> = seen.map(str::to_lowercase).collect();
+            self.transitions = match seen.len() {
+                0 | 1 => seen.pop_first().map(Transitions::NamedExcept),
+                _ => Some(Transitions::Named),
+            };
+        }
+    }
+
+    /// The event of a step, unless a filter drops it.
+    pub fn name<'s>(&self, step: &'s str) -> Option<Cow<'s, str>> {
+        let (name, transition) = parts(step);
+        let Some(transition) = transition else {
+            return self.options.admits(&[name]).then_some(name.into());
+        };
+        let full = format!("{name}+{transition}");
+        if !self.admits_transition(transition) || !self.options.admits(&[name, &full]) {
+            return None;
+        }
+        Some(match &self.transitions {
+            Some(Transitions::Ignored) => name.into(),
+            Some(Transitions::NamedExcept(plain)) if *plain == transition.to_lowercase() => {
+                name.into()
+            }
+            _ => full.into(),
+        })
+    }
+}
+
+/// The propositions of a Boolean batch that the filters let through, with their places in a step.
+pub(crate) fn propositions<'b>(batch: &'b Batch, options: &ReadOptions) -> Vec<(usize, &'b str)> {
+    let names = batch.propositions.iter().flatten().map(String::as_str).enumerate();
+    names.filter(|(_, name)| options.admits(&[name])).collect()
+}
+
+pub(crate) fn is_true(step: &str, place: usize) -> bool {
+    step.as_bytes().get(place) == Some(&b'1')
+}

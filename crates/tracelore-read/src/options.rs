@@ -1,0 +1,155 @@
+//! How to read a log.
+
+use serde::{Deserialize, Serialize};
+use tracelore_log::Semantics;
+
+use crate::Format;
+
+/// The value of `case` or `time` that says to do without.
+pub(crate) const NONE: &str = "none";
+
+/// Where things are in a file. What is left out is found from the file.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Layout {
+    /// The file's format.
+    #[serde(skip_serializing_if = "is_default")]
+    pub format: Option<Format>,
+    /// A label of the WHATWG Encoding Standard. The default is UTF-8, or what a byte-order mark says.
+    #[serde(skip_serializing_if = "is_default")]
+    pub encoding: Option<String>,
+    /// The column of case ids, a regular expression in a raw log, or `none`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub case: Option<String>,
+    /// The columns that name the event, joined with `+`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub event: Vec<String>,
+    /// The column of times, or `none`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub time: Option<String>,
+    /// A `strftime` layout, `dmy`, `mdy`, `number`, or the unit of numbers: `s`, `ms`, `us`, `ns`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub time_format: Option<String>,
+    /// For a raw log, a regular expression with the groups `event` or `message`, `case` and `time`.
+    #[serde(skip_serializing_if = "is_default")]
+    pub pattern: Option<String>,
+    /// The sheet of a workbook.
+    #[serde(skip_serializing_if = "is_default")]
+    pub sheet: Option<String>,
+}
+
+/// Whether lifecycle transitions are part of event names, as in `Review+start`.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Transitions {
+    /// All are.
+    Named,
+    /// All but this one are.
+    NamedExcept(String),
+    /// None is.
+    Ignored,
+}
+
+/// How to read a log. The default finds everything from the files.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ReadOptions {
+    /// What the user said about these files. A file that does not fit is an error.
+    #[serde(skip_serializing_if = "is_default")]
+    pub layout: Layout,
+    /// How an earlier log was laid out. It is followed as far as it fits.
+    #[serde(skip_serializing_if = "is_default")]
+    pub earlier: Layout,
+    /// Keep only the events or propositions that match one of these globs.
+    #[serde(skip_serializing_if = "is_default")]
+    pub keep: Vec<String>,
+    /// Drop the events or propositions that match one of these globs.
+    #[serde(skip_serializing_if = "is_default")]
+    pub drop: Vec<String>,
+    /// Keep only these lifecycle transitions, in any letter case, and events that have none.
+    #[serde(skip_serializing_if = "is_default")]
+    pub lifecycle: Vec<String>,
+    /// By default transitions are named if there is more than one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub transitions: Option<Transitions>,
+    /// Start a new trace after a longer silence, in seconds or the log's own unit.
+    #[serde(skip_serializing_if = "is_default")]
+    pub split_gap: Option<f64>,
+    /// Start a new trace at each event that matches one of these globs.
+    #[serde(skip_serializing_if = "is_default")]
+    pub split_at: Vec<String>,
+    /// Count the rows that cannot be read, instead of stopping at the first.
+    #[serde(skip_serializing_if = "is_default")]
+    pub skip_bad_rows: bool,
+    /// The signal at whose rising edges a waveform is sampled; `!clk` for falling edges.
+    #[serde(skip_serializing_if = "is_default")]
+    pub clock: Option<String>,
+    /// Globs that choose the signals of a waveform.
+    #[serde(skip_serializing_if = "is_default")]
+    pub signals: Vec<String>,
+    /// Skip the clock edges at which this signal is high; `!resetn` for low.
+    #[serde(skip_serializing_if = "is_default")]
+    pub reset: Option<String>,
+    /// What a trace stands for, if not the format's default.
+    #[serde(skip_serializing_if = "is_default")]
+    pub semantics: Option<Semantics>,
+    /// The message templates of a raw log. They are mined if there are none.
+    #[serde(skip_serializing_if = "is_default")]
+    pub templates: Vec<String>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+fn or<T: Default + PartialEq + Clone>(given: T, stored: &T) -> T {
+    if is_default(&given) { stored.clone() } else { given }
+}
+
+impl Layout {
+    /// This layout, with its gaps filled from another.
+    pub(crate) fn or(self, other: &Layout) -> Layout {
+        Layout {
+            format: or(self.format, &other.format),
+            encoding: or(self.encoding, &other.encoding),
+            case: or(self.case, &other.case),
+            event: or(self.event, &other.event),
+            time: or(self.time, &other.time),
+            time_format: or(self.time_format, &other.time_format),
+            pattern: or(self.pattern, &other.pattern),
+            sheet: or(self.sheet, &other.sheet),
+        }
+    }
+}
+
+impl ReadOptions {
+    /// These options, with their gaps filled from those that a model stored.
+    pub fn or(self, stored: &ReadOptions) -> ReadOptions {
+        ReadOptions {
+            layout: self.layout.or(&stored.layout),
+            earlier: self.earlier.or(&stored.earlier),
+            keep: or(self.keep, &stored.keep),
+            drop: or(self.drop, &stored.drop),
+            lifecycle: or(self.lifecycle, &stored.lifecycle),
+            transitions: or(self.transitions, &stored.transitions),
+            split_gap: or(self.split_gap, &stored.split_gap),
+            split_at: or(self.split_at, &stored.split_at),
+            skip_bad_rows: self.skip_bad_rows || stored.skip_bad_rows,
+            clock: or(self.clock, &stored.clock),
+            signals: or(self.signals, &stored.signals),
+            reset: or(self.reset, &stored.reset),
+            semantics: or(self.semantics, &stored.semantics),
+            templates: or(self.templates, &stored.templates),
+        }
+    }
+
+    /// Whether `keep` and `drop` let an event or proposition through, under any of its names.
+    pub fn admits(&self, names: &[&str]) -> bool {
+        let listed = |globs| names.iter().any(|name| matches_any(globs, name));
+        (self.keep.is_empty() || listed(&self.keep)) && !listed(&self.drop)
+    }
+}
+
+pub(crate) fn matches_any(globs: &[String], name: &str) -> bool {
+    globs.iter().any(|glob| wildmatch::WildMatch::new(glob).matches(name))
+}

@@ -1,0 +1,225 @@
+//! Files, one after another, to settled batches.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use tracelore_log::{Semantics, text::counted};
+
+use crate::batch::{Batch, Skipped};
+use crate::pipeline::{Feed, Pipeline, Receiver};
+use crate::time::{Calendar, TimeFormat};
+use crate::{Format, Layout, Problem, ReadError, ReadOptions, detect, source};
+
+/// How the input was understood.
+#[derive(Clone, Debug, Default)]
+pub struct Reading {
+    /// The number of files.
+    pub files: usize,
+    /// The format and columns of the first.
+    pub layout: Layout,
+    /// The kind of its times, in words.
+    pub times: Option<String>,
+    /// Whether times count from a moment that the log does not give.
+    pub relative_times: bool,
+    /// How many bad rows were skipped.
+    pub skipped_rows: u64,
+    /// What the user should know.
+    pub notes: Vec<String>,
+}
+
+/// What is the same for all batches of one input.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Shape {
+    pub semantics: Semantics,
+    pub boolean: bool,
+    pub messages: bool,
+}
+
+/// The file that a batch is from.
+pub(crate) struct Origin<'a> {
+    pub file: &'a str,
+    /// Differs for each file that is opened, even under one name.
+    pub number: usize,
+    pub shape: Shape,
+    pub dated: bool,
+}
+
+/// What takes settled batches: the builder of a log, or a stream.
+pub(crate) trait Consumer {
+    /// How many rows may wait for a later date to tell day from month.
+    const PATIENCE: usize;
+
+    fn batch(&mut self, batch: &Batch, origin: &Origin) -> Result<(), ReadError>;
+
+    fn idle(&mut self, _silence: Duration) -> Result<(), ReadError> {
+        Ok(())
+    }
+}
+
+pub(crate) struct Reader<'a, C> {
+    options: &'a ReadOptions,
+    consumer: &'a mut C,
+    calendar: Calendar,
+    /// Batches with dates in doubt and all after them, each with the number of its file.
+    waiting: Vec<(Batch, usize)>,
+    files: Vec<String>,
+    shape: Option<Shape>,
+    skipped: Skipped,
+    reading: Reading,
+}
+
+/// What is known once everything is read.
+pub(crate) struct Outcome {
+    pub reading: Reading,
+    pub shape: Shape,
+    pub dated: bool,
+}
+
+impl<'a, C: Consumer> Reader<'a, C> {
+    pub fn new(options: &'a ReadOptions, consumer: &'a mut C) -> Result<Self, ReadError> {
+        Ok(Self {
+            options,
+            consumer,
+            calendar: Calendar::new(options)?,
+            waiting: Vec::new(),
+            files: Vec::new(),
+            shape: None,
+            skipped: Skipped::default(),
+            reading: Reading::default(),
+        })
+    }
+
+    pub fn read_all(mut self, paths: &[PathBuf]) -> Result<Outcome, ReadError> {
+        for path in source::files(paths)? {
+            self.read(&path, false)?;
+        }
+        self.finish()?.ok_or_else(|| match paths {
+            [only] => ReadError::from(Problem::Empty).in_file(&only.to_string_lossy()),
+            _ => Problem::Empty.into(),
+        })
+    }
+
+    pub fn read(&mut self, path: &Path, live: bool) -> Result<(), ReadError> {
+        let name = path.to_string_lossy();
+        self.files.push(name.to_string());
+        self.read_file(path, live).map_err(|error| error.in_file(&name))
+    }
+
+    fn read_file(&mut self, path: &Path, live: bool) -> Result<(), ReadError> {
+        let options = self.options;
+        let batch = Batch::new(TimeFormat::new(options), options.skip_bad_rows);
+        let bytes = source::open(path, live)?;
+        let encoding = options.layout.encoding.as_ref().or(options.earlier.encoding.as_ref());
+        let feed =
+            Feed { blocks: source::blocks(bytes, encoding.map(|label| &**label), live)?, live };
+        let mut head = feed.next(self)?;
+        while !head.last && head.lines().next().is_none() && head.text.len() < 4 << 20 {
+            head.append(feed.next(self)?);
+        }
+        if head.last && head.text.trim().is_empty() {
+            return Ok(());
+        }
+        let format =
+            options.layout.format.unwrap_or_else(|| detect::text_format(path, &head, options));
+        let opened = format.open(&mut head, options)?;
+        self.understood(format, opened.layout, opened.notes);
+        Pipeline::new(opened.parser, batch, self).run(head, &feed)
+    }
+
+    fn understood(&mut self, format: Format, layout: Layout, notes: Vec<String>) {
+        if self.reading.layout.format.is_none() {
+            self.reading.layout = Layout { format: Some(format), ..layout };
+            self.reading.notes.extend(notes);
+        }
+    }
+
+    fn check_shape(&mut self, batch: &Batch) -> Result<(), Problem> {
+        let semantics = batch.traits.semantics.unwrap_or(Semantics::Complete);
+        let boolean = batch.propositions.is_some();
+        let shape = Shape { semantics, boolean, messages: batch.traits.messages };
+        let first = *self.shape.get_or_insert(shape);
+        let describe = |shape: Shape| match shape {
+            Shape { messages: true, .. } if first.messages != batch.traits.messages => "free text",
+            Shape { semantics: Semantics::Lasso, .. } => "lassos",
+            Shape { boolean: true, semantics: Semantics::Complete, .. } => "Boolean traces",
+            Shape { boolean: true, .. } => "a Boolean stream",
+            Shape { semantics: Semantics::Complete, .. } => "cases of events",
+            Shape { .. } => "a stream of events without cases",
+        };
+        if shape == first {
+            return Ok(());
+        }
+        let (here, before) = (describe(shape), describe(first));
+        Err(Problem::Malformed(format!(
+            "this file holds {here}, but an earlier one holds {before}"
+        )))
+    }
+
+    fn pass_on(&mut self) -> Result<(), ReadError> {
+        let Some(shape) = self.shape else { return Ok(()) };
+        for (mut batch, number) in self.waiting.drain(..) {
+            let file = &self.files[number];
+            let settled = self.calendar.settle(&mut batch.times);
+            let origin = Origin { file, number, shape, dated: self.calendar.is_dated() };
+            let passed = settled.and_then(|()| self.consumer.batch(&batch, &origin));
+            passed.map_err(|error| error.in_file(file))?;
+        }
+        Ok(())
+    }
+
+    fn refuse_doubt(&self) -> Result<(), ReadError> {
+        let Some((batch, number)) = self.waiting.first() else { return Ok(()) };
+        Err(Calendar::doubt(&batch.times).in_file(&self.files[*number]))
+    }
+
+    /// Nothing if there were no traces.
+    pub fn finish(self) -> Result<Option<Outcome>, ReadError> {
+        self.refuse_doubt()?;
+        let Some(shape) = self.shape else { return self.skipped.first.map_or(Ok(None), Err) };
+        let mut reading = self.reading;
+        reading.files = self.files.len();
+        reading.layout.time_format = self.calendar.findings().map(str::to_owned);
+        reading.times = self.calendar.describe();
+        reading.relative_times = self.calendar.is_relative();
+        reading.skipped_rows = self.skipped.count;
+        if let Some(first) = self.skipped.first {
+            let count = counted(self.skipped.count, "bad row");
+            reading.notes.push(format!("skipped {count}; the first is in {first}"));
+        }
+        Ok(Some(Outcome { reading, shape, dated: self.calendar.is_dated() }))
+    }
+}
+
+impl<C: Consumer> Receiver for Reader<'_, C> {
+    fn batch(&mut self, mut batch: Batch) -> Result<(), ReadError> {
+        let number = self.files.len() - 1;
+        self.skipped.count += batch.skipped.count;
+        if self.skipped.first.is_none() {
+            self.skipped.first =
+                batch.skipped.first.take().map(|bad| bad.in_file(&self.files[number]));
+        }
+        if batch.heads.is_empty() {
+            return Ok(());
+        }
+        self.check_shape(&batch)?;
+        let in_doubt = self.calendar.observe(&batch.times)?;
+        let still_in_doubt = !self.waiting.is_empty() && !self.calendar.knows_order();
+        self.waiting.push((batch, number));
+        if !in_doubt && !still_in_doubt {
+            self.pass_on()
+        } else if self.waiting.iter().map(|(batch, _)| batch.rows.len()).sum::<usize>()
+            > C::PATIENCE
+        {
+            self.refuse_doubt()
+        } else {
+            Ok(())
+        }
+    }
+
+    fn idle(&mut self, silence: Duration) -> Result<(), ReadError> {
+        if silence >= source::TICK {
+            self.refuse_doubt()?;
+        }
+        self.consumer.idle(silence)
+    }
+}

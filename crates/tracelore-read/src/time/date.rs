@@ -1,0 +1,356 @@
+//! Dates and times of day in their common spellings.
+
+use jiff::civil::{Date, date};
+
+use super::{Kind, Order, Stamp, number::fit};
+
+pub(super) const DAY: i64 = 86_400;
+/// A leap year, so that every date without a year exists.
+pub(super) const SOME_YEAR: i64 = 1972;
+
+const MONTHS: [&str; 12] = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+];
+const WEEKDAYS: [&str; 7] =
+    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+/// Abbreviations with one meaning, and their hours east.
+const ZONES: [(&str, i64); 17] = [
+    ("Z", 0),
+    ("z", 0),
+    ("UTC", 0),
+    ("GMT", 0),
+    ("WET", 0),
+    ("WEST", 1),
+    ("CET", 1),
+    ("CEST", 2),
+    ("EET", 2),
+    ("EEST", 3),
+    ("JST", 9),
+    ("EDT", -4),
+    ("EST", -5),
+    ("MDT", -6),
+    ("MST", -7),
+    ("PDT", -7),
+    ("PST", -8),
+];
+
+#[inline]
+pub(super) fn days(year: i64, month: i64, day: i64) -> Option<i64> {
+    let civil = Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?);
+    Some(civil.ok()?.duration_since(date(1970, 1, 1)).as_secs() / DAY)
+}
+
+/// The date or time at the start of a text, and the bytes that it takes.
+#[inline]
+pub(crate) fn date_prefix(text: &str) -> Option<(Stamp, usize)> {
+    let mut scanner = Scanner { bytes: text.as_bytes(), at: 0 };
+    let stamp = scanner.attempt(Scanner::iso).or_else(|| scanner.any_spelling())?;
+    Some((stamp, scanner.at))
+}
+
+pub(super) fn with_layout(layout: &str, text: &str) -> Option<Stamp> {
+    let parts = jiff::fmt::strtime::parse(layout, text).ok()?;
+    let nanos = |ticks: i128, kind| Some(Stamp::new(kind, fit(ticks, 9)?));
+    if let Some(instant) = parts.timestamp() {
+        return nanos(instant.as_nanosecond(), Kind::Date);
+    }
+    let (kind, day) = match (parts.to_date(), parts.month(), parts.day()) {
+        (Ok(on), ..) => (Kind::Date, days(on.year().into(), on.month().into(), on.day().into())?),
+        _ if parts.year().is_some() => return None,
+        (_, Some(month), Some(day)) => (Kind::Yearless, days(SOME_YEAR, month.into(), day.into())?),
+        _ => (Kind::TimeOfDay, 0),
+    };
+    let clock = parts.to_time().ok()?.duration_since(jiff::civil::Time::midnight());
+    let east = parts.offset().map_or(0, |offset| offset.seconds());
+    nanos(i128::from(day * DAY - i64::from(east)) * 1_000_000_000 + clock.as_nanos(), kind)
+}
+
+/// A time of day.
+#[derive(Clone, Copy, Default)]
+struct Clock {
+    seconds: i64,
+    fraction: i64,
+    decimals: usize,
+}
+
+impl Clock {
+    #[inline]
+    fn new(hour: i64, minute: i64, second: i64) -> Option<Self> {
+        let seconds = hour * 3600 + minute * 60 + second;
+        (minute < 60 && second <= 60 && seconds <= DAY)
+            .then_some(Self { seconds, ..Self::default() })
+    }
+
+    #[inline]
+    fn on(self, day: i64, kind: Kind) -> Option<Stamp> {
+        let whole = i128::from(day * DAY + self.seconds);
+        let ticks = whole * i128::from(10i64.pow(self.decimals as u32)) + i128::from(self.fraction);
+        Some(Stamp::new(kind, fit(ticks, self.decimals as i64)?))
+    }
+}
+
+struct Scanner<'a> {
+    bytes: &'a [u8],
+    at: usize,
+}
+
+impl<'a> Scanner<'a> {
+    /// Moves on only if `scan` finds something.
+    #[inline]
+    fn attempt<T>(&mut self, scan: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let start = self.at;
+        let found = scan(self);
+        if found.is_none() {
+            self.at = start;
+        }
+        found
+    }
+
+    #[inline]
+    fn one_of(&mut self, bytes: &[u8]) -> Option<u8> {
+        let byte = *self.bytes.get(self.at).filter(|byte| bytes.iter().any(|one| one == *byte))?;
+        self.at += 1;
+        Some(byte)
+    }
+
+    fn skip(&mut self, bytes: &[u8]) {
+        while self.one_of(bytes).is_some() {}
+    }
+
+    /// All the digits that come next, if there are so many.
+    #[inline]
+    fn number(&mut self, fewest: usize, most: usize) -> Option<i64> {
+        let (mut value, mut end) = (0i64, self.at);
+        while let Some(digit @ b'0'..=b'9') = self.bytes.get(end) {
+            (value, end) = (value.wrapping_mul(10).wrapping_add(i64::from(digit - b'0')), end + 1);
+        }
+        (fewest..=most).contains(&(end - self.at)).then(|| {
+            self.at = end;
+            value
+        })
+    }
+
+    fn word(&mut self) -> &'a [u8] {
+        let rest = &self.bytes[self.at..];
+        let length = rest.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
+        self.at += length;
+        &rest[..length]
+    }
+
+    /// The number, from 1, of a name or its abbreviation.
+    fn name(&mut self, names: &[&str]) -> Option<i64> {
+        self.attempt(|scanner| {
+            let word = Some(scanner.word()).filter(|word| word.len() >= 3)?;
+            let starts = |name: &&str| {
+                name.as_bytes()
+                    .get(..word.len())
+                    .is_some_and(|start| start.eq_ignore_ascii_case(word))
+            };
+            Some(names.iter().position(starts)? as i64 + 1)
+        })
+    }
+
+    /// `2024-01-31T12:00:00`, by far the commonest, without searching for its parts.
+    #[inline]
+    fn iso(&mut self) -> Option<Stamp> {
+        let text: &[u8; 19] = self.bytes.first_chunk()?;
+        let digits = text.map(|byte| byte.wrapping_sub(b'0'));
+        let shaped = [text[4], text[7], text[13], text[16]] == *b"--::"
+            && matches!(text[10], b'T' | b' ')
+            && [0, 1, 2, 3, 5, 6, 8, 9, 11, 12, 14, 15, 17, 18].iter().all(|&at| digits[at] < 10);
+        if !shaped {
+            return None;
+        }
+        let pair = |at: usize| i64::from(digits[at] * 10 + digits[at + 1]);
+        self.at = text.len();
+        let clock = self.after_seconds(Clock::new(pair(11), pair(14), pair(17))?)?;
+        clock.on(days(pair(0) * 100 + pair(2), pair(5), pair(8))?, Kind::Date)
+    }
+
+    #[inline(never)]
+    fn any_spelling(&mut self) -> Option<Stamp> {
+        if self.name(&WEEKDAYS).is_some() {
+            self.skip(b", ");
+        }
+        if let Some(month) = self.name(&MONTHS) {
+            return self.after_month_name(month);
+        }
+        (self.attempt(Self::year_first))
+            .or_else(|| self.attempt(Self::day_and_month_name))
+            .or_else(|| self.attempt(Self::year_last))
+            .or_else(|| self.attempt(Self::compact))
+            .or_else(|| self.attempt(Self::month_and_day))
+            .or_else(|| self.clock(b":")?.on(0, Kind::TimeOfDay))
+    }
+
+    /// `2024/1/31 12:00`, `2005-06-03-15.42.50.675872`
+    fn year_first(&mut self) -> Option<Stamp> {
+        let (year, mark) = (self.number(4, 4)?, self.one_of(b"-/.")?);
+        let month = self.number(1, 2).or_else(|| self.name(&MONTHS))?;
+        self.one_of(&[mark])?;
+        let day = days(year, month, self.number(1, 2)?)?;
+        self.clock_after_date().unwrap_or_default().on(day, Kind::Date)
+    }
+
+    /// `Jan 31, 2024 1:00 PM`, `Jan 31 12:00:00 2024`, `Jan 31 12:00:00`
+    fn after_month_name(&mut self, month: i64) -> Option<Stamp> {
+        self.skip(b". ");
+        let day = self.day_of_month()?;
+        let year = |scanner: &mut Self| {
+            scanner.skip(b", ");
+            scanner.number(4, 4).filter(|year| (1900..2200).contains(year))
+        };
+        let (early, clock) = (self.attempt(year), self.clock_after_date());
+        match early.or_else(|| self.attempt(year)) {
+            Some(year) => clock.unwrap_or_default().on(days(year, month, day)?, Kind::Date),
+            None => clock?.on(days(SOME_YEAR, month, day)?, Kind::Yearless),
+        }
+    }
+
+    /// `31 January 2024`, `31/Jan/2024:12:00:00 +0100`, `31-Jan-24`
+    fn day_and_month_name(&mut self) -> Option<Stamp> {
+        let day = self.day_of_month()?;
+        self.skip(b"-/. ");
+        let month = self.name(&MONTHS)?;
+        self.skip(b"-/., ");
+        let year = self.attempt(|scanner| scanner.year());
+        match (year, self.clock_after_date()) {
+            (Some(year), clock) => {
+                clock.unwrap_or_default().on(days(year, month, day)?, Kind::Date)
+            }
+            (None, _) => None,
+        }
+    }
+
+    fn day_of_month(&mut self) -> Option<i64> {
+        let day = self.number(1, 2)?;
+        self.attempt(|scanner| {
+            matches!(scanner.word(), b"st" | b"nd" | b"rd" | b"th").then_some(())
+        });
+        Some(day)
+    }
+
+    fn year(&mut self) -> Option<i64> {
+        let short = |year| year + if year < 69 { 2000 } else { 1900 };
+        self.number(4, 4).or_else(|| self.number(2, 2).map(short))
+    }
+
+    /// `31/01/2024 12:00`, `1/31/24`, `30-12-2010:11.02`
+    fn year_last(&mut self) -> Option<Stamp> {
+        let (first, mark) = (self.number(1, 2)?, self.one_of(b"-/.")?);
+        let (second, _) = (self.number(1, 2)?, self.one_of(&[mark])?);
+        // With dashes, a short year may as well come first.
+        let year = if mark == b'-' { self.number(4, 4) } else { self.year() }?;
+        let (day, order) = match (days(year, second, first), days(year, first, second)) {
+            (Some(day), Some(other)) if day == other => (day, Order::Nothing),
+            (Some(day), Some(other)) => (day, Order::Either((other - day) as i16)),
+            (Some(day), None) => (day, Order::DayFirst),
+            (None, other) => (other?, Order::MonthFirst),
+        };
+        Some(Stamp { order, ..self.clock_after_date().unwrap_or_default().on(day, Kind::Date)? })
+    }
+
+    /// `20240131T120000Z`, `240131 120000`, `20240131-12:00:00`
+    fn compact(&mut self) -> Option<Stamp> {
+        let digits = self.number(8, 8).or_else(|| Some(self.number(6, 6)? + 20_000_000))?;
+        let clock = self.clock_after_date().or_else(|| {
+            self.one_of(b"T _-")?;
+            let digits = self.number(6, 6)?;
+            self.after_seconds(Clock::new(digits / 10_000, digits / 100 % 100, digits % 100)?)
+        })?;
+        clock.on(days(digits / 10_000, digits / 100 % 100, digits % 100)?, Kind::Date)
+    }
+
+    /// Android's `01-31 12:00:00.123`
+    fn month_and_day(&mut self) -> Option<Stamp> {
+        let (month, _, day) = (self.number(2, 2)?, self.one_of(b"-")?, self.number(2, 2)?);
+        self.clock_after_date()?.on(days(SOME_YEAR, month, day)?, Kind::Yearless)
+    }
+
+    fn clock_after_date(&mut self) -> Option<Clock> {
+        self.attempt(|scanner| {
+            scanner.one_of(b"Tt :_-,")?;
+            scanner.skip(b" ");
+            scanner.clock(b":.")
+        })
+    }
+
+    fn clock(&mut self, marks: &[u8]) -> Option<Clock> {
+        let (hour, mark, minute) = (self.number(1, 2)?, self.one_of(marks)?, self.number(1, 2)?);
+        let second = self.attempt(|scanner| scanner.one_of(&[mark]).and(scanner.number(1, 2)));
+        match second {
+            Some(second) => self.after_seconds(Clock::new(hour, minute, second)?),
+            None => self.half_day_and_zone(Clock::new(hour, minute, 0)?),
+        }
+    }
+
+    #[inline]
+    fn after_seconds(&mut self, mut clock: Clock) -> Option<Clock> {
+        let start = self.at + 1;
+        let fraction =
+            |scanner: &mut Self| scanner.one_of(b".,:").and_then(|_| scanner.number(1, 12));
+        if let Some(fraction) = self.attempt(fraction) {
+            (clock.fraction, clock.decimals) = (fraction, self.at - start);
+        }
+        match self.bytes[self.at..] {
+            [] => Some(clock),
+            [b'Z'] => self.one_of(b"Z").and(Some(clock)),
+            [b'+' | b'-', ..] => {
+                clock.seconds -= self.attempt(Self::offset).unwrap_or(0);
+                Some(clock)
+            }
+            _ => self.half_day_and_zone(clock),
+        }
+    }
+
+    fn half_day_and_zone(&mut self, mut clock: Clock) -> Option<Clock> {
+        const HALF: i64 = DAY / 2;
+        let afternoon = self.attempt(|scanner| {
+            // Newer locale data puts a narrow no-break space here.
+            scanner.skip(" \u{202f}\u{a0}".as_bytes());
+            let word = scanner.word();
+            [b"am", b"pm"].iter().position(|half| word.eq_ignore_ascii_case(*half))
+        });
+        if let Some(afternoon) = afternoon {
+            let on_dial = Some(clock.seconds).filter(|&seconds| seconds < HALF + 3600)?;
+            clock.seconds = on_dial % HALF + afternoon as i64 * HALF;
+        }
+        let zone = |scanner: &mut Self| {
+            scanner.one_of(b" ");
+            let word = scanner.word();
+            ZONES.iter().find(|(name, _)| name.as_bytes() == word).map(|(_, hours)| hours * 3600)
+        };
+        let offset = |scanner: &mut Self| {
+            scanner.one_of(b" ");
+            scanner.offset()
+        };
+        let (named, east) = (self.attempt(zone), self.attempt(offset));
+        // Go writes `+0100 CET`.
+        self.attempt(|scanner| east.and(zone(scanner)));
+        clock.seconds -= east.or(named).unwrap_or(0);
+        Some(clock)
+    }
+
+    /// `+01:00`, `-0130`, `+01`, in seconds east.
+    #[inline]
+    fn offset(&mut self) -> Option<i64> {
+        let sign = if self.one_of(b"+-")? == b'-' { -1 } else { 1 };
+        let (hours, minutes) = match self.number(2, 2) {
+            Some(hours) if self.one_of(b":").is_some() => (hours, self.number(2, 2)?),
+            Some(hours) => (hours, 0),
+            None => self.number(4, 4).map(|digits| (digits / 100, digits % 100))?,
+        };
+        (hours < 24 && minutes < 60).then_some(sign * (hours * 3600 + minutes * 60))
+    }
+}

@@ -1,0 +1,164 @@
+//! Times. Each value is parsed on its own, on any thread; what only the whole column can tell, such
+//! as the order of day and month, is settled afterwards by the [`Calendar`].
+
+mod calendar;
+mod date;
+mod number;
+
+use std::sync::Arc;
+
+pub(crate) use calendar::Calendar;
+pub(crate) use date::date_prefix;
+pub(crate) use number::parse_number;
+use tracelore_log::Time;
+
+use crate::{Problem, ReadOptions, error::excerpt};
+
+/// A time as written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Stamp {
+    pub kind: Kind,
+    pub time: Time,
+    pub order: Order,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Kind {
+    #[default]
+    Absent,
+    /// In a unit that the file does not give.
+    Number,
+    /// Seconds since some moment, such as the start of the machine.
+    Seconds,
+    Date,
+    /// Seconds into a leap year.
+    Yearless,
+    TimeOfDay,
+}
+
+/// What a date says about the order of day and month in its column.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Order {
+    Nothing,
+    DayFirst,
+    MonthFirst,
+    /// Both fit. The stamp has the day first; with the month first it is so many days later.
+    Either(i16),
+}
+
+impl Stamp {
+    pub const ABSENT: Stamp = Stamp::new(Kind::Absent, Time { ticks: 0, decimals: 0 });
+
+    pub const fn new(kind: Kind, time: Time) -> Self {
+        Self { kind, time, order: Order::Nothing }
+    }
+}
+
+impl Kind {
+    fn describe(self) -> &'static str {
+        match self {
+            Kind::Absent => "no time",
+            Kind::Number => "a plain number for a time",
+            Kind::Seconds => "a time in seconds",
+            Kind::Date => "a full date",
+            Kind::Yearless => "a date without a year",
+            Kind::TimeOfDay => "a time of day",
+        }
+    }
+
+    fn clash(self, earlier: Kind) -> Problem {
+        Problem::MixedTimes(self.describe(), earlier.describe())
+    }
+}
+
+/// The times of a batch, all of one kind.
+#[derive(Default)]
+pub(crate) struct Stamps {
+    /// With the line of the first.
+    kind: Option<(Kind, u64)>,
+    pub values: Vec<Time>,
+    /// The first line that needs the day first, and the first that needs the month first.
+    needs: [Option<u64>; 2],
+    /// The rows that fit both orders, with the days that the month first adds.
+    either: Vec<(u32, i16)>,
+    first_either: Option<u64>,
+}
+
+impl Stamps {
+    #[inline]
+    pub fn push(&mut self, stamp: Stamp, line: u64) -> Result<(), Problem> {
+        let (kind, _) = *self.kind.get_or_insert((stamp.kind, line));
+        if kind != stamp.kind {
+            return Err(stamp.kind.clash(kind));
+        }
+        match stamp.order {
+            Order::Nothing => {}
+            Order::DayFirst => _ = self.needs[0].get_or_insert(line),
+            Order::MonthFirst => _ = self.needs[1].get_or_insert(line),
+            Order::Either(days) => {
+                self.first_either.get_or_insert(line);
+                self.either.push((self.values.len() as u32, days));
+            }
+        }
+        if kind != Kind::Absent {
+            self.values.push(stamp.time);
+        }
+        Ok(())
+    }
+}
+
+/// How single values are parsed.
+#[derive(Clone, Default)]
+pub(crate) enum TimeFormat {
+    #[default]
+    Usual,
+    /// A `strftime` layout.
+    Given(Arc<str>),
+    /// The layout of an earlier log, tried before the usual spellings.
+    Earlier(Arc<str>),
+}
+
+impl TimeFormat {
+    pub fn new(options: &ReadOptions) -> Self {
+        match (&options.layout.time_format, &options.earlier.time_format) {
+            (Some(layout), _) if layout.contains('%') => Self::Given(layout[..].into()),
+            (None, Some(layout)) if layout.contains('%') => Self::Earlier(layout[..].into()),
+            _ => Self::Usual,
+        }
+    }
+
+    #[inline]
+    pub fn parse(&self, text: &str) -> Result<Stamp, Problem> {
+        let stamp = match self {
+            _ if text.is_empty() => Some(Stamp::ABSENT),
+            Self::Usual => usual(text),
+            Self::Given(layout) => date::with_layout(layout, text),
+            Self::Earlier(layout) => date::with_layout(layout, text).or_else(|| usual(text)),
+        };
+        stamp.ok_or_else(|| Problem::Time(excerpt(text)))
+    }
+}
+
+#[inline]
+fn usual(text: &str) -> Option<Stamp> {
+    let number = || Some(Stamp::new(Kind::Number, parse_number(text)?));
+    let date = || date_prefix(text).filter(|&(_, end)| end == text.len()).map(|(stamp, _)| stamp);
+    if text.as_bytes().get(4) == Some(&b'-') {
+        date().or_else(number)
+    } else {
+        number().or_else(date)
+    }
+}
+
+/// Seconds from `90s`, `200ms` or `1h 30m`; a bare number stays as it is.
+pub fn parse_duration(text: &str) -> Result<f64, Problem> {
+    let with_unit = || {
+        let span: jiff::Span = text.parse().ok()?;
+        let days_are_24_hours = jiff::SpanRelativeTo::days_are_24_hours();
+        Some(span.to_duration(days_are_24_hours).ok()?.as_secs_f64())
+    };
+    let duration = text.parse().ok().or_else(with_unit);
+    duration.filter(|duration: &f64| duration.is_finite() && *duration >= 0.0).ok_or_else(|| {
+        Problem::Options(format!("`{text}` is not a duration such as 200ms, 90s, 5min or 2h"))
+    })
+}
