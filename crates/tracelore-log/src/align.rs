@@ -49,7 +49,7 @@ impl Schema {
             (false, false) => Alphabet::of_events(names),
             (true, true) => {
                 let both = [ours, theirs].map(|alphabet| valuations(alphabet, &names));
-                let both = both.into_iter().flatten().flatten().collect();
+                let both = both.into_iter().flatten().collect();
                 Alphabet::of_valuations(names, both)
             }
             _ => return Err(SchemaError::Steps),
@@ -58,18 +58,18 @@ impl Schema {
     }
 }
 
-/// Each letter's bits over other propositions; `None` if they lack one of the alphabet's.
-fn valuations(alphabet: &Alphabet, propositions: &[String]) -> Option<Vec<Box<[u64]>>> {
-    let place = |name| propositions.iter().position(|known| known == name);
-    let places: Vec<usize> = alphabet.names().iter().map(place).collect::<Option<_>>()?;
+/// Each letter's bits over other propositions, of which those new to the alphabet are false.
+pub(crate) fn valuations(alphabet: &Alphabet, propositions: &[String]) -> Vec<Box<[u64]>> {
+    let own: Vec<Option<usize>> = propositions.iter().map(|name| alphabet.find(name)).collect();
     let bits = |letter| {
         let mut bits = vec![0u64; propositions.len().div_ceil(64)];
-        for (name, place) in places.iter().enumerate() {
-            bits[place / 64] |= u64::from(alphabet.holds(letter, name)) << (place % 64);
+        for (place, name) in own.iter().enumerate() {
+            let holds = name.is_some_and(|name| alphabet.holds(letter, name));
+            bits[place / 64] |= u64::from(holds) << (place % 64);
         }
         bits.into()
     };
-    Some(alphabet.letters().map(bits).collect())
+    alphabet.letters().map(bits).collect()
 }
 
 impl Log {
@@ -103,8 +103,8 @@ impl Log {
             (false, false) => {
                 own.names().iter().map(|name| Some(Letter(other.find(name)? as u32))).collect()
             }
-            (true, true) => {
-                let valuations = valuations(own, other.names())?;
+            (true, true) if own.names().iter().all(|name| other.find(name).is_some()) => {
+                let valuations = valuations(own, other.names());
                 valuations.iter().map(|bits| other.find_valuation(bits)).collect()
             }
             _ => None,

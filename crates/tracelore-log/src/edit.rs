@@ -6,8 +6,8 @@ use crate::log::Head;
 use crate::{Alphabet, Letter, Log, Semantics, Trace};
 
 impl Log {
-    /// Gives each event type a new name, or drops its steps for `None`. Types may merge. Boolean
-    /// traces stay as they are.
+    /// Gives each event type, in order, a new name, or drops its steps for `None`. Types may merge.
+    /// Boolean traces stay as they are.
     pub fn rename_events(&mut self, rename: impl FnMut(&str) -> Option<String>) {
         if self.alphabet().is_boolean() {
             return;
@@ -32,6 +32,21 @@ impl Log {
         self.letters.truncate(kept);
         self.times.truncate(kept);
         self.lines.truncate(kept);
+        self.schema.alphabet = alphabet;
+    }
+
+    /// Keeps only some propositions of Boolean traces. An event log stays as it is.
+    pub fn retain_propositions(&mut self, keep: impl Fn(&str) -> bool) {
+        if !self.alphabet().is_boolean() {
+            return;
+        }
+        let names: Vec<String> =
+            self.alphabet().names().iter().filter(|name| keep(name)).cloned().collect();
+        let valuations = crate::align::valuations(self.alphabet(), &names);
+        let alphabet = Alphabet::of_valuations(names, valuations.clone());
+        let renamed: Vec<Letter> =
+            valuations.iter().filter_map(|bits| alphabet.find_valuation(bits)).collect();
+        self.letters.iter_mut().for_each(|letter| *letter = renamed[letter.index()]);
         self.schema.alphabet = alphabet;
     }
 

@@ -98,6 +98,13 @@ impl Log {
         &self.letters
     }
 
+    /// How many steps each letter has.
+    pub fn letter_counts(&self) -> Vec<u64> {
+        let mut counts = vec![0; self.alphabet().len()];
+        self.letters.iter().for_each(|letter| counts[letter.index()] += 1);
+        counts
+    }
+
     /// The ticks of [`Self::letters`], if there is a clock.
     pub fn times(&self) -> Option<&[i64]> {
         self.schema.clock.map(|_| &self.times[..])

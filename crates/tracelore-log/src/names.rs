@@ -18,14 +18,20 @@ impl Names {
     /// The number of this name; the next free one if it is new.
     #[inline]
     pub fn intern(&mut self, name: &str) -> u32 {
-        let mut hasher = FxHasher::default();
-        hasher.write(name.as_bytes());
-        let hash = hasher.finish() as u32;
+        let hash = hash(name);
+        self.find_hashed(name, hash).unwrap_or_else(|| self.insert(name, hash))
+    }
+
+    /// The number of an interned name.
+    #[inline]
+    pub fn find(&self, name: &str) -> Option<u32> {
+        self.find_hashed(name, hash(name))
+    }
+
+    #[inline]
+    fn find_hashed(&self, name: &str, hash: u32) -> Option<u32> {
         let same = |&(number, known): &(u32, u32)| known == hash && self.is(number, name);
-        match self.table.find(widen(hash), same) {
-            Some(&(number, _)) => number,
-            None => self.insert(name, hash),
-        }
+        self.table.find(widen(hash), same).map(|&(number, _)| number)
     }
 
     fn insert(&mut self, name: &str, hash: u32) -> u32 {
@@ -82,6 +88,13 @@ impl Names {
     pub(crate) fn into_text(self) -> String {
         self.text
     }
+}
+
+#[inline]
+fn hash(name: &str) -> u32 {
+    let mut hasher = FxHasher::default();
+    hasher.write(name.as_bytes());
+    hasher.finish() as u32
 }
 
 /// The table takes its slot from the low bits of a hash and its tag from the high ones.

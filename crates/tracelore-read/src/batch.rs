@@ -3,7 +3,7 @@
 use tracelore_log::{Names, Semantics};
 
 use crate::time::{Stamp, Stamps, TimeFormat};
-use crate::{Problem, ReadError};
+use crate::{Problem, ReadError, ReadOptions};
 
 /// Stands between an event's name and its lifecycle transition in a step.
 pub(crate) const TRANSITION: char = '\u{1f}';
@@ -23,9 +23,19 @@ pub(crate) struct Batch {
     pub times: Stamps,
     pub ends: Vec<End>,
     pub skipped: Skipped,
-    skips_bad_rows: bool,
-    time_format: TimeFormat,
+    /// What the user should know.
+    pub notes: Vec<String>,
+    settings: Settings,
     last_case: Option<u32>,
+    stream: Option<u32>,
+}
+
+#[derive(Clone, Default)]
+struct Settings {
+    time_format: TimeFormat,
+    skips_bad_rows: bool,
+    omits_cases: bool,
+    omits_times: bool,
 }
 
 /// What a format says about its rows.
@@ -50,7 +60,7 @@ pub(crate) enum Identity {
     Case,
     /// Those at one place in this file. It continues in the next batch unless it ends.
     Position,
-    /// All of this file. Its label is the file's name.
+    /// Those of this file, until it ends. Its label follows the file's name.
     File,
     /// As `Position`, and it is an example of what must not happen.
     Negative,
@@ -72,21 +82,29 @@ pub(crate) struct End {
     pub loop_start: Option<u32>,
 }
 
-/// The bad rows that were passed over.
+/// The bad rows that were passed over, and the lines of a raw log that are no events.
 #[derive(Default)]
 pub(crate) struct Skipped {
     pub count: u64,
     pub first: Option<ReadError>,
+    pub without_time: u64,
+    pub without_case: u64,
 }
 
 impl Batch {
-    pub fn new(time_format: TimeFormat, skips_bad_rows: bool) -> Self {
-        Self { time_format, skips_bad_rows, ..Self::default() }
+    pub fn new(options: &ReadOptions) -> Self {
+        let settings = Settings {
+            time_format: TimeFormat::new(options),
+            skips_bad_rows: options.skip_bad_rows,
+            omits_cases: options.omits(|layout| &layout.case),
+            omits_times: options.omits(|layout| &layout.time),
+        };
+        Self { settings, ..Self::default() }
     }
 
     /// An empty batch with the same settings.
     pub fn fresh(&self) -> Self {
-        Self::new(self.time_format.clone(), self.skips_bad_rows)
+        Self { settings: self.settings.clone(), ..Self::default() }
     }
 
     /// Hands over the rows so far.
@@ -97,20 +115,24 @@ impl Batch {
 
     /// The trace with this case id, or without one the file's stream.
     #[inline]
-    pub fn case(&mut self, id: Option<&str>, line: u64) -> u32 {
-        let case = match (id, self.last_case) {
+    fn case(&mut self, id: Option<&str>, line: u64) -> u32 {
+        let case = match (id.filter(|_| !self.settings.omits_cases), self.last_case) {
             (Some(id), Some(last)) if self.cases.is(last, id) => return last,
             (Some(id), _) => self.cases.intern(id),
-            (None, Some(stream)) => return stream,
-            (None, None) => {
-                self.traits.semantics = Some(Semantics::Existential);
-                self.trace("", Identity::File, line)
-            }
+            (None, _) => return self.stream.unwrap_or_else(|| self.start_stream(line)),
         };
         if case as usize == self.heads.len() {
             self.heads.push(Head { line, identity: Identity::Case });
         }
         *self.last_case.insert(case)
+    }
+
+    fn start_stream(&mut self, line: u64) -> u32 {
+        if self.traits.semantics.is_none() || self.settings.omits_cases {
+            self.traits.semantics = Some(Semantics::Existential);
+        }
+        let stream = self.trace("", Identity::File, line);
+        *self.stream.insert(stream)
     }
 
     /// A further trace, whatever the others of this batch are called.
@@ -126,7 +148,7 @@ impl Batch {
     /// Reads a time as the user asked. An empty one is no time.
     #[inline]
     pub fn stamp(&self, text: &str) -> Result<Stamp, Problem> {
-        self.time_format.parse(text)
+        self.settings.time_format.parse(if self.settings.omits_times { "" } else { text })
     }
 
     /// Adds a row whose trace is known by its case id, or is the file's stream.
@@ -138,7 +160,7 @@ impl Batch {
         time: Stamp,
         line: u64,
     ) -> Result<(), Problem> {
-        self.times.push(time, line)?;
+        self.push_time(time, line)?;
         let row = Row { case: self.case(case, line), step: self.steps.intern(step), line };
         self.rows.push(row);
         Ok(())
@@ -153,9 +175,14 @@ impl Batch {
         time: Stamp,
         line: u64,
     ) -> Result<(), Problem> {
-        self.times.push(time, line)?;
+        self.push_time(time, line)?;
         self.rows.push(Row { case, step: self.steps.intern(step), line });
         Ok(())
+    }
+
+    #[inline]
+    fn push_time(&mut self, time: Stamp, line: u64) -> Result<(), Problem> {
+        self.times.push(if self.settings.omits_times { Stamp::ABSENT } else { time }, line)
     }
 
     /// Stops at a bad row, or counts it if the user asked for that.
@@ -166,7 +193,8 @@ impl Batch {
 
     #[cold]
     fn reject(&mut self, problem: Problem, line: u64) -> Result<(), ReadError> {
-        if !self.skips_bad_rows || matches!(problem, Problem::Limit { .. } | Problem::Column { .. })
+        if !self.settings.skips_bad_rows
+            || matches!(problem, Problem::Limit { .. } | Problem::Column { .. })
         {
             return Err(problem.at(line));
         }

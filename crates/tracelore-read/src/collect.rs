@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use tracelore_log::{CaseId, Letter, Log, LogBuilder, Semantics, text};
 
 use crate::batch::{Batch, Identity};
+use crate::formats::waves;
 use crate::naming::{self, Naming};
 use crate::reader::{Consumer, Origin, Outcome, Reader};
-use crate::{Problem, ReadError, ReadOptions, Reading, limits};
+use crate::{Format, Problem, ReadError, ReadOptions, Reading, limits};
 
 /// Files as a log.
 #[derive(Clone, Debug)]
@@ -33,12 +34,25 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Input, ReadError
     }
     let mut log = collector.builder.finish(shape.semantics, dated);
     let mut naming = Naming::new(options);
+    let mut drop = options.drop.clone();
     if !shape.boolean {
-        naming.decide(log.alphabet().names().iter().map(String::as_str));
-        if log.alphabet().names().iter().any(|step| naming.name(step).as_deref() != Some(step)) {
-            log.rename_events(|step| naming.name(step).map(String::from));
+        let steps = log.alphabet().names().to_vec();
+        let names = naming.name_all(
+            steps.iter().map(String::as_str),
+            || log.letter_counts(),
+            shape.messages,
+        );
+        if !names.iter().zip(&steps).all(|(name, step)| name.as_deref() == Some(step)) {
+            let mut names = names.into_iter();
+            log.rename_events(|_| names.next().flatten().map(String::from));
         }
         Problem::check_limit(log.alphabet().len(), limits::EVENT_TYPES, "event types")?;
+    } else if reading.layout.format.is_some_and(Format::is_waveform)
+        && options.earlier.format.is_none()
+    {
+        let aliases = waves::unmarked_aliases(&log);
+        log.retain_propositions(|name| !aliases.iter().any(|alias| alias == name));
+        drop.extend(aliases);
     }
     let filtered =
         !(options.keep.is_empty() && options.drop.is_empty() && options.lifecycle.is_empty());
@@ -56,6 +70,8 @@ pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Input, ReadError
         layout: Default::default(),
         earlier: options.layout.clone().or(&reading.layout),
         transitions: naming.transitions,
+        templates: naming.templates,
+        drop,
         skip_bad_rows: false,
         ..options.clone()
     };
@@ -90,7 +106,7 @@ struct Collector<'a> {
     options: &'a ReadOptions,
     builder: LogBuilder,
     file: Option<usize>,
-    /// The trace that the next batch of this file goes on with.
+    /// The trace without an id that the next batch of this file may go on with.
     unfinished: Option<CaseId>,
     negatives: Vec<usize>,
 }
@@ -127,20 +143,24 @@ impl<'a> Collector<'a> {
 
     fn cases(&mut self, batch: &Batch, file: &str) -> Vec<CaseId> {
         let mut cases = Vec::with_capacity(batch.heads.len());
+        let mut ends = batch.ends.iter().map(|end| end.case as usize).peekable();
         for (label, head) in batch.cases.iter().zip(&batch.heads) {
-            let case = match (head.identity, self.unfinished.take()) {
-                (Identity::Case, _) => self.builder.case(label, head.line),
-                (_, Some(unfinished)) => unfinished,
-                (Identity::File, None) => self.builder.new_trace(file, head.line),
-                (_, None) => self.builder.new_trace(label, head.line),
+            let (builder, line) = (&mut self.builder, head.line);
+            let case = match head.identity {
+                Identity::Case => builder.case(label, line),
+                Identity::File => *self
+                    .unfinished
+                    .get_or_insert_with(|| builder.new_trace(&format!("{file}{label}"), line)),
+                _ => *self.unfinished.get_or_insert_with(|| builder.new_trace(label, line)),
             };
             if head.identity == Identity::Negative {
                 self.negatives.push(case.index());
             }
+            if ends.next_if_eq(&cases.len()).is_some() {
+                self.unfinished = None;
+            }
             cases.push(case);
         }
-        let last_ended = batch.ends.last().is_some_and(|end| end.case as usize + 1 == cases.len());
-        self.unfinished = cases.last().copied().filter(|_| !last_ended);
         cases
     }
 }

@@ -251,6 +251,25 @@ impl Columns {
         }
     }
 
+    /// Says so if the table is read as one stream although a column may hold case ids.
+    pub(crate) fn notes(&self, options: &ReadOptions) -> Vec<String> {
+        let is_stream = self.case.is_none()
+            && !options.omits(|layout| &layout.case)
+            && options.earlier.format.is_none();
+        let unused = self
+            .names
+            .iter()
+            .enumerate()
+            .filter(|(column, _)| is_stream && !self.used().contains(column));
+        let likely = unused.map(|(_, name)| name).find(|name| plain(name).ends_with("id"));
+        let note = |name| {
+            format!(
+                "no column has a usual name for the case, so this is one stream; --case '{name}' would cut it into cases"
+            )
+        };
+        likely.map(note).into_iter().collect()
+    }
+
     /// The columns that are read.
     pub fn used(&self) -> impl Iterator<Item = usize> {
         let single = [self.case, self.lifecycle, self.time, self.date].into_iter().flatten();
@@ -300,7 +319,11 @@ impl Columns {
                 scratch.extend(["+", field(column)]);
             }
         }
-        if let Some(transition) = self.lifecycle.map(&field).filter(|value| !value.is_empty()) {
+        if self.messages {
+            crate::templates::mask(&[field(self.event[0])], case, scratch);
+        } else if let Some(transition) =
+            self.lifecycle.map(&field).filter(|value| !value.is_empty())
+        {
             scratch.push(TRANSITION);
             scratch.push_str(transition);
         }

@@ -30,13 +30,14 @@ mod source;
 mod split;
 mod stream;
 mod summary;
+mod templates;
 mod time;
 mod write;
 
 pub use collect::{Input, read};
 pub use columns::Columns;
 pub use error::{Problem, ReadError};
-pub use formats::Format;
+pub use formats::{Format, raw::CaseHint};
 pub use options::{Layout, ReadOptions, Transitions};
 pub use reader::Reading;
 pub use stream::{Row, Sink, Source, Step, TraceEnd, follow, stream};

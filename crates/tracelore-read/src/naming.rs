@@ -1,15 +1,17 @@
-//! Steps as written to event names: lifecycle transitions and filters.
+//! Steps as written to event names: templates, lifecycle transitions and filters.
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use crate::batch::{Batch, TRANSITION};
+use crate::templates::Matcher;
 use crate::{ReadOptions, Transitions};
 
 /// Names steps. What the options leave open is decided once, from the steps seen by then.
 pub(crate) struct Naming<'a> {
     options: &'a ReadOptions,
     pub transitions: Option<Transitions>,
+    pub templates: Vec<String>,
 }
 
 fn parts(step: &str) -> (&str, Option<&str>) {
@@ -19,7 +21,11 @@ fn parts(step: &str) -> (&str, Option<&str>) {
 impl<'a> Naming<'a> {
     pub fn new(options: &'a ReadOptions) -> Self {
         let chosen_by_user = (!options.layout.event.is_empty()).then_some(Transitions::Ignored);
-        Self { options, transitions: options.transitions.clone().or(chosen_by_user) }
+        Self {
+            options,
+            transitions: options.transitions.clone().or(chosen_by_user),
+            templates: options.templates.clone(),
+        }
     }
 
     fn admits_transition(&self, transition: &str) -> bool {
@@ -27,8 +33,27 @@ impl<'a> Naming<'a> {
         wanted.is_empty() || wanted.iter().any(|wanted| wanted.eq_ignore_ascii_case(transition))
     }
 
-    /// Decides what is still open.
-    pub fn decide<'s>(&mut self, steps: impl Iterator<Item = &'s str>) {
+    /// The event of each distinct step, unless a filter drops it. `counts` says how often each is
+    /// there, and `messages` that they are masked messages.
+    pub fn name_all<'s>(
+        &mut self,
+        steps: impl Iterator<Item = &'s str> + Clone,
+        counts: impl FnOnce() -> Vec<u64>,
+        messages: bool,
+    ) -> Vec<Option<Cow<'s, str>>> {
+        if !messages {
+            self.decide_transitions(steps.clone());
+            return steps.map(|step| self.name(step)).collect();
+        }
+        if self.templates.is_empty() {
+            self.templates = crate::templates::mine(steps.clone().zip(counts()));
+        }
+        let matcher = Matcher::new(&self.templates);
+        let admitted = |name: &str| self.options.admits(&[name]).then(|| name.to_owned().into());
+        steps.map(|message| admitted(matcher.template(message))).collect()
+    }
+
+    fn decide_transitions<'s>(&mut self, steps: impl Iterator<Item = &'s str>) {
         if self.transitions.is_none() {
             let seen = steps.filter_map(|step| parts(step).1);
             let seen = seen.filter(|transition| self.admits_transition(transition));
@@ -40,8 +65,7 @@ impl<'a> Naming<'a> {
         }
     }
 
-    /// The event of a step, unless a filter drops it.
-    pub fn name<'s>(&self, step: &'s str) -> Option<Cow<'s, str>> {
+    fn name<'s>(&self, step: &'s str) -> Option<Cow<'s, str>> {
         let (name, transition) = parts(step);
         let Some(transition) = transition else {
             return self.options.admits(&[name]).then_some(name.into());

@@ -107,6 +107,12 @@ fn or<T: Default + PartialEq + Clone>(given: T, stored: &T) -> T {
 }
 
 impl Layout {
+    /// For a format whose parts are fixed.
+    pub(crate) fn named(case: Option<&str>, event: &str, time: &str) -> Layout {
+        let (case, time) = (case.map(str::to_owned), Some(time.to_owned()));
+        Layout { case, event: vec![event.to_owned()], time, ..Layout::default() }
+    }
+
     /// This layout, with its gaps filled from another.
     pub(crate) fn or(self, other: &Layout) -> Layout {
         Layout {
@@ -141,6 +147,14 @@ impl ReadOptions {
             semantics: or(self.semantics, &stored.semantics),
             templates: or(self.templates, &stored.templates),
         }
+    }
+
+    /// Whether the user, now or for the earlier log, said to do without a column.
+    pub(crate) fn omits(&self, column: impl Fn(&Layout) -> &Option<String>) -> bool {
+        column(&self.layout)
+            .as_ref()
+            .or(column(&self.earlier).as_ref())
+            .is_some_and(|name| name == NONE)
     }
 
     /// Whether `keep` and `drop` let an event or proposition through, under any of its names.

@@ -6,9 +6,10 @@ use std::time::Duration;
 use tracelore_log::{Semantics, text::counted};
 
 use crate::batch::{Batch, Skipped};
+use crate::formats::binary;
 use crate::pipeline::{Feed, Pipeline, Receiver};
-use crate::time::{Calendar, TimeFormat};
-use crate::{Format, Layout, Problem, ReadError, ReadOptions, detect, source};
+use crate::time::Calendar;
+use crate::{CaseHint, Layout, Problem, ReadError, ReadOptions, detect, limits, source};
 
 /// How the input was understood.
 #[derive(Clone, Debug, Default)]
@@ -23,6 +24,8 @@ pub struct Reading {
     pub relative_times: bool,
     /// How many bad rows were skipped.
     pub skipped_rows: u64,
+    /// For a raw log, what may pick out its cases.
+    pub case_hints: Vec<CaseHint>,
     /// What the user should know.
     pub notes: Vec<String>,
 }
@@ -107,13 +110,30 @@ impl<'a, C: Consumer> Reader<'a, C> {
 
     fn read_file(&mut self, path: &Path, live: bool) -> Result<(), ReadError> {
         let options = self.options;
-        let batch = Batch::new(TimeFormat::new(options), options.skip_bad_rows);
-        let bytes = source::open(path, live)?;
+        let batch = Batch::new(options);
+        let mut bytes = source::open(path, live)?;
+        // A live input is text, and waiting here for its first bytes would hold up the ticks.
+        if !live {
+            let magic;
+            (magic, bytes) = source::peek(bytes)?;
+            if let Some(format) = binary::format_of(&magic) {
+                format.check(options)?;
+                self.reading.layout.format.get_or_insert(format);
+                let mut rows = binary::Rows { batch, receiver: self };
+                return binary::read(format, path, bytes, options, &mut rows);
+            }
+        }
         let encoding = options.layout.encoding.as_ref().or(options.earlier.encoding.as_ref());
         let feed =
             Feed { blocks: source::blocks(bytes, encoding.map(|label| &**label), live)?, live };
         let mut head = feed.next(self)?;
-        while !head.last && head.lines().next().is_none() && head.text.len() < 4 << 20 {
+        while !head.last && !shows_a_record(&head, live) {
+            Problem::check_limit(
+                head.text.len(),
+                limits::RECORD_BYTES,
+                "bytes in one line or record",
+            )
+            .map_err(|problem| problem.at(1))?;
             head.append(feed.next(self)?);
         }
         if head.last && head.text.trim().is_empty() {
@@ -121,16 +141,14 @@ impl<'a, C: Consumer> Reader<'a, C> {
         }
         let format =
             options.layout.format.unwrap_or_else(|| detect::text_format(path, &head, options));
+        format.check(options)?;
         let opened = format.open(&mut head, options)?;
-        self.understood(format, opened.layout, opened.notes);
-        Pipeline::new(opened.parser, batch, self).run(head, &feed)
-    }
-
-    fn understood(&mut self, format: Format, layout: Layout, notes: Vec<String>) {
         if self.reading.layout.format.is_none() {
-            self.reading.layout = Layout { format: Some(format), ..layout };
-            self.reading.notes.extend(notes);
+            self.reading.layout = Layout { format: Some(format), ..opened.layout };
+            self.reading.case_hints = opened.case_hints;
+            self.reading.notes = opened.notes;
         }
+        Pipeline::new(opened.parser, batch, self).run(head, &feed)
     }
 
     fn check_shape(&mut self, batch: &Batch) -> Result<(), Problem> {
@@ -175,7 +193,11 @@ impl<'a, C: Consumer> Reader<'a, C> {
     /// Nothing if there were no traces.
     pub fn finish(self) -> Result<Option<Outcome>, ReadError> {
         self.refuse_doubt()?;
-        let Some(shape) = self.shape else { return self.skipped.first.map_or(Ok(None), Err) };
+        let Some(shape) = self.shape else {
+            let no_case = (self.skipped.without_case > 0)
+                .then(|| Problem::Options("no line matches --case".into()).into());
+            return self.skipped.first.or(no_case).map_or(Ok(None), Err);
+        };
         let mut reading = self.reading;
         reading.files = self.files.len();
         reading.layout.time_format = self.calendar.findings().map(str::to_owned);
@@ -186,14 +208,33 @@ impl<'a, C: Consumer> Reader<'a, C> {
             let count = counted(self.skipped.count, "bad row");
             reading.notes.push(format!("skipped {count}; the first is in {first}"));
         }
+        for (count, part) in
+            [(self.skipped.without_time, "time"), (self.skipped.without_case, "case")]
+        {
+            if count > 0 {
+                reading.notes.push(format!("left out {} without a {part}", counted(count, "line")));
+            }
+        }
         Ok(Some(Outcome { reading, shape, dated: self.calendar.is_dated() }))
     }
+}
+
+/// Whether the start of a file is enough to tell its format.
+fn shows_a_record(head: &source::Block, live: bool) -> bool {
+    let start = head.text.trim_ascii_start();
+    let is_unbroken = start.starts_with(['<', '{', '[']) && start.len() > 4 << 20;
+    is_unbroken || head.lines().nth(usize::from(!live && start.len() < 4 << 20)).is_some()
 }
 
 impl<C: Consumer> Receiver for Reader<'_, C> {
     fn batch(&mut self, mut batch: Batch) -> Result<(), ReadError> {
         let number = self.files.len() - 1;
         self.skipped.count += batch.skipped.count;
+        self.skipped.without_time += batch.skipped.without_time;
+        self.skipped.without_case += batch.skipped.without_case;
+        if number == 0 {
+            self.reading.notes.append(&mut batch.notes);
+        }
         if self.skipped.first.is_none() {
             self.skipped.first =
                 batch.skipped.first.take().map(|bad| bad.in_file(&self.files[number]));

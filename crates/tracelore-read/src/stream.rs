@@ -1,5 +1,6 @@
 //! Batches to rows, one at a time and in flat memory.
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -45,7 +46,8 @@ pub struct Source<'a> {
     pub file: &'a str,
     /// What a trace stands for.
     pub semantics: Semantics,
-    /// Whether the file is one trace, whose case is the file's name.
+    /// Whether the file is one long trace, whose case is the file's name. A waveform starts another
+    /// after each reset.
     pub is_stream: bool,
     /// Whether rows have times.
     pub timed: bool,
@@ -170,7 +172,7 @@ impl<'a, S: Sink> Rows<'a, S> {
         self.sink.start(&Source {
             file: origin.file,
             semantics: collect::semantics(self.options, natural).map_err(located)?,
-            is_stream: batch.heads[0].identity == Identity::File && !self.options.splits(),
+            is_stream: natural == Semantics::Existential,
             timed,
             dated: origin.dated,
             propositions: origin.shape.boolean.then_some(&names.collect::<Vec<_>>()),
@@ -178,19 +180,26 @@ impl<'a, S: Sink> Rows<'a, S> {
     }
 
     fn steps(&mut self, batch: &Batch, origin: &Origin) -> Vec<Known<S>> {
-        let (options, propositions) = (self.options, naming::propositions(batch, self.options));
-        self.naming.decide(batch.steps.iter());
-        let known = |step| {
-            if origin.shape.boolean {
+        let options = self.options;
+        if origin.shape.boolean {
+            let propositions = naming::propositions(batch, options);
+            let known = |step| {
                 let held = propositions.iter().filter(|(place, _)| naming::is_true(step, *place));
                 let names: Vec<&str> = held.map(|&(_, name)| name).collect();
                 let starts = names.iter().any(|name| options.starts_trace(name));
-                return Some((self.sink.step(Step::True(&names)), starts));
-            }
-            let name = self.naming.name(step)?;
-            Some((self.sink.step(Step::Event(&name)), options.starts_trace(&name)))
+                Some((self.sink.step(Step::True(&names)), starts))
+            };
+            return batch.steps.iter().map(known).collect();
+        }
+        let counts = || {
+            let mut counts = vec![0; batch.steps.len()];
+            batch.rows.iter().for_each(|row| counts[row.step as usize] += 1);
+            counts
         };
-        batch.steps.iter().map(known).collect()
+        let names = self.naming.name_all(batch.steps.iter(), counts, origin.shape.messages);
+        let mut known =
+            |name: &str| (self.sink.step(Step::Event(name)), options.starts_trace(name));
+        names.iter().map(|name| name.as_deref().map(&mut known)).collect()
     }
 
     fn pass_on(&mut self, batch: &Batch, origin: &Origin) -> Result<(), S::Error> {
@@ -200,10 +209,12 @@ impl<'a, S: Sink> Rows<'a, S> {
         let (steps, file, splits) = (self.steps(batch, origin), origin.file, self.options.splits());
         let label = |(label, head): (_, &crate::batch::Head)| match head.identity {
             Identity::Negative => None,
-            Identity::File => Some(file),
-            Identity::Case | Identity::Position => Some(label),
+            Identity::File => Some(Cow::Owned(format!("{file}{label}"))),
+            Identity::Case | Identity::Position => Some(Cow::Borrowed(label)),
         };
-        let cases: Vec<Option<&str>> = batch.cases.iter().zip(&batch.heads).map(label).collect();
+        let labels: Vec<Option<Cow<str>>> =
+            batch.cases.iter().zip(&batch.heads).map(label).collect();
+        let cases: Vec<Option<&str>> = labels.iter().map(Option::as_deref).collect();
         let mut next = 0;
         for end in batch.ends.iter().map(Some).chain([None]) {
             let stop = end.map_or(batch.rows.len(), |end| end.rows);

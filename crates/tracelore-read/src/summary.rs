@@ -6,7 +6,7 @@ use itertools::Itertools;
 use serde::Serialize;
 use tracelore_log::{Log, Semantics};
 
-use crate::{Format, Input};
+use crate::{CaseHint, Format, Input};
 
 /// How an input was understood.
 #[derive(Clone, Debug, Serialize)]
@@ -43,6 +43,8 @@ pub struct Summary {
     pub ties: usize,
     /// How many bad rows were skipped.
     pub skipped_rows: u64,
+    /// For a raw log, what may pick out its cases.
+    pub case_hints: Vec<CaseHint>,
     /// How often each event happens, or each proposition is true.
     pub event_types: BTreeMap<String, u64>,
 }
@@ -77,6 +79,7 @@ impl Input {
             duration: span.map(|(clock, (first, last))| clock.time(last).since(clock.time(first))),
             ties: times().map(ties).sum(),
             skipped_rows: self.reading.skipped_rows,
+            case_hints: self.reading.case_hints.clone(),
             event_types: counts(log),
         }
     }
@@ -84,8 +87,7 @@ impl Input {
 
 fn counts(log: &Log) -> BTreeMap<String, u64> {
     let alphabet = log.alphabet();
-    let mut steps = vec![0; alphabet.len()];
-    log.letters().iter().for_each(|letter| steps[letter.index()] += 1);
+    let mut steps = log.letter_counts();
     if alphabet.is_boolean() {
         let count = |name| {
             let holding = alphabet.letters().filter(|&letter| alphabet.holds(letter, name));

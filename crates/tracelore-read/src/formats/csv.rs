@@ -108,9 +108,10 @@ pub(super) fn open(head: &mut Block, options: &ReadOptions) -> Result<Opened, Re
     let sample = Sample::best(head, options);
     let columns = Arc::new(sample.columns(options)?);
     let named = sample.rows[0].iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-    let (layout, width) = (columns.layout(), sample.width());
+    let (layout, notes, width) = (columns.layout(), columns.notes(options), sample.width());
     head.advance(sample.header_end);
-    Ok(Opened::new(Csv { delimiter: sample.delimiter, columns, widths: named..=width }, layout))
+    let parser = Csv { delimiter: sample.delimiter, columns, widths: named..=width };
+    Ok(Opened { notes, ..Opened::new(parser, layout) })
 }
 
 #[derive(Clone)]

@@ -1,15 +1,21 @@
 //! One module for each family of formats.
 
+pub(crate) mod binary;
 pub(crate) mod csv;
+pub(crate) mod json;
 pub(crate) mod lists;
+pub(crate) mod raw;
 mod records;
 pub(crate) mod trace;
+pub(crate) mod tracers;
+pub(crate) mod waves;
 mod xes;
 
 use std::{fmt, str::FromStr};
 
 use serde::{Deserialize, Serialize};
 
+use crate::options::NONE;
 use crate::pipeline::Parser;
 use crate::source::Block;
 use crate::{Layout, Problem, ReadError, ReadOptions};
@@ -101,15 +107,48 @@ pub(crate) struct Opened {
     pub parser: Box<dyn Parser>,
     pub layout: Layout,
     pub notes: Vec<String>,
+    pub case_hints: Vec<raw::CaseHint>,
 }
 
 impl Opened {
     fn new(parser: impl Parser + 'static, layout: Layout) -> Self {
-        Self { parser: Box::new(parser), layout, notes: Vec::new() }
+        Self { parser: Box::new(parser), layout, notes: Vec::new(), case_hints: Vec::new() }
     }
 }
 
 impl Format {
+    pub(crate) fn is_waveform(self) -> bool {
+        matches!(self, Format::Vcd | Format::Fst)
+    }
+
+    /// Refuses an option that this format would have to ignore.
+    pub(crate) fn check(self, options: &ReadOptions) -> Result<(), Problem> {
+        let layout = &options.layout;
+        let has_columns = matches!(
+            self,
+            Format::Csv | Format::Xes | Format::Json | Format::Parquet | Format::Xlsx
+        );
+        let has_ids = !matches!(self, Format::Xes | Format::Lines | Format::Texada | Format::Trace);
+        let names = |column: &Option<String>| column.as_ref().is_some_and(|name| name != NONE);
+        let samples = options.earlier.format.is_some() || self.is_waveform();
+        let unsuited = [
+            ("--case", names(&layout.case) && !has_columns && self != Format::Raw),
+            ("--case none", layout.case.as_deref() == Some(NONE) && !has_ids),
+            ("--event", !layout.event.is_empty() && !has_columns),
+            ("--time", names(&layout.time) && !has_columns),
+            ("--pattern", layout.pattern.is_some() && self != Format::Raw),
+            ("--sheet", layout.sheet.is_some() && self != Format::Xlsx),
+            ("--clock", options.clock.is_some() && !samples),
+            ("--signals", !options.signals.is_empty() && !samples),
+            ("--reset", options.reset.is_some() && !samples),
+        ];
+        unsuited.into_iter().find(|&(_, given)| given).map_or(Ok(()), |(option, _)| {
+            Err(Problem::Options(format!(
+                "{option} does not apply to the format `{self}`; --format names another"
+            )))
+        })
+    }
+
     /// Sets up the parser of a text format, which may take a header off the first block.
     pub(crate) fn open(self, head: &mut Block, options: &ReadOptions) -> Result<Opened, ReadError> {
         Ok(match self {
@@ -119,7 +158,13 @@ impl Format {
             Format::Events => Opened::new(lists::EventPerLine, Layout::default()),
             Format::Texada => Opened::new(lists::Texada::new(head), Layout::default()),
             Format::Trace => Opened::new(trace::TraceFile::default(), Layout::default()),
-            _ => return Err(Problem::malformed(format!("this is not a {self} file")).into()),
+            Format::Json | Format::Chrome | Format::Otlp => json::open(self, head, options)?,
+            Format::Raw => raw::open(head, options)?,
+            Format::Strace | Format::Ftrace | Format::Candump => tracers::open(self),
+            Format::Vcd => Opened::new(waves::vcd::Vcd::new(options), Layout::default()),
+            Format::Parquet | Format::Xlsx | Format::Fst => {
+                return Err(Problem::malformed(format!("this is not a {self} file")).into());
+            }
         })
     }
 }

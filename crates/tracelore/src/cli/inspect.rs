@@ -82,5 +82,15 @@ fn facts(summary: &Summary, clock: Option<Clock>) -> Vec<(&'static str, String)>
         fact("Ties", Some(format!("{}{order}", count(summary.ties))));
     }
     fact("Skipped", (summary.skipped_rows > 0).then(|| counted(summary.skipped_rows, "bad row")));
+    for hint in &summary.case_hints {
+        let (percent, cases) = (100.0 * hint.share, counted(hint.cases as u64, "case"));
+        fact(
+            "Try",
+            Some(format!(
+                "--case '{}' finds {cases} in {percent:.0}% of the first lines",
+                hint.pattern
+            )),
+        );
+    }
     facts
 }

@@ -1,0 +1,99 @@
+//! Message templates, after Drain (He et al. 2017): mask what is plainly a value, group messages of
+//! one length, and put a wildcard where those of a group differ.
+//!
+//! Unlike Drain it works on all distinct messages at once, so the result does not depend on their
+//! order, and no line is labelled with a template that changes later. It also asks for evidence
+//! that a word is a value before it merges, because rules cannot be learned about two events that
+//! were given one name.
+
+mod mask;
+mod mine;
+
+use rustc_hash::FxHashMap;
+
+pub(crate) use mask::{mask, named_ids};
+pub(crate) use mine::mine;
+
+const WILDCARD: &str = "<*>";
+
+pub(crate) fn is_level(word: &str) -> bool {
+    const LEVELS: [&str; 11] = [
+        "trace", "debug", "info", "notice", "warn", "warning", "error", "err", "severe",
+        "critical", "fatal",
+    ];
+    let word = word.trim_matches(|c: char| !c.is_alphabetic());
+    LEVELS.iter().any(|level| level.eq_ignore_ascii_case(word))
+}
+
+/// The words of a masked message. A key keeps its `=`, and its value is the next word.
+fn words(message: &str) -> impl Iterator<Item = &str> {
+    message.split(' ').flat_map(|word| {
+        let (key, value) = word.split_at(word.find('=').map_or(0, |at| at + 1));
+        [key, value].into_iter().filter(|part| !part.is_empty())
+    })
+}
+
+/// Finds the template of a masked message.
+pub(crate) struct Matcher<'a> {
+    /// Each with its words.
+    templates: Vec<(&'a str, Vec<&'a str>)>,
+    /// Each template is listed under its rarest word.
+    by_word: FxHashMap<&'a str, Vec<usize>>,
+}
+
+impl<'a> Matcher<'a> {
+    pub fn new(templates: &'a [String]) -> Self {
+        let templates: Vec<_> =
+            templates.iter().map(|text| (&text[..], words(text).collect::<Vec<_>>())).collect();
+        let mut counts = FxHashMap::<&str, usize>::default();
+        templates
+            .iter()
+            .flat_map(|(_, words)| words)
+            .for_each(|word| *counts.entry(word).or_default() += 1);
+        let mut by_word = FxHashMap::<_, Vec<_>>::default();
+        for (index, (_, words)) in templates.iter().enumerate() {
+            let rarest =
+                words.iter().filter(|&&word| word != WILDCARD).min_by_key(|word| counts[*word]);
+            by_word.entry(*rarest.unwrap_or(&WILDCARD)).or_default().push(index);
+        }
+        Self { templates, by_word }
+    }
+
+    /// The matching template with the most fixed words, or else the message itself.
+    pub fn template<'m>(&self, message: &'m str) -> &'m str
+    where
+        'a: 'm,
+    {
+        let message_words: Vec<&str> = words(message).collect();
+        let listed = message_words.iter().filter_map(|word| self.by_word.get(word)).flatten();
+        let matching = listed
+            .map(|&index| &self.templates[index])
+            .filter(|(_, words)| matches(words, &message_words));
+        let fixed = |words: &[&str]| words.iter().filter(|&&word| word != WILDCARD).count();
+        matching.max_by_key(|(text, words)| (fixed(words), *text)).map_or(message, |(text, _)| text)
+    }
+}
+
+/// A wildcard stands for one word. Masking joins neighbouring values, so it may also stand for none
+/// after another wildcard, or for a word and the masked value next to it.
+fn matches(template: &[&str], message: &[&str]) -> bool {
+    let mut rest = message;
+    let mut runs = template.chunk_by(|a, b| *a == WILDCARD && *b == WILDCARD).peekable();
+    while let Some(run) = runs.next() {
+        let mut taken = 1;
+        if run[0] == WILDCARD {
+            let (next, mut spare) = (runs.peek().map(|run| run[0]), run.len());
+            let takes = |&(index, word): &(usize, &&str)| {
+                let is_free = *word == WILDCARD || spare > 0;
+                spare = spare.saturating_sub(usize::from(*word != WILDCARD));
+                is_free && (index == 0 || Some(*word) != next)
+            };
+            taken = rest.iter().enumerate().take_while(takes).count();
+        }
+        if rest.is_empty() || run[0] != WILDCARD && run[0] != rest[0] {
+            return false;
+        }
+        rest = &rest[taken..];
+    }
+    rest.is_empty()
+}
