@@ -1,0 +1,206 @@
+//! The corpus as the rules chosen so far describe it.
+//!
+//! At each step the rules allow some symbols, and the actual one costs −log2 of its share of
+//! their frequency. A rule saves bits by forbidding symbols that were still allowed. No product
+//! of the rules is built, and a rule that forbids nothing new saves nothing.
+
+use tracelore_automata::State;
+
+use super::candidate::{Candidate, Reach, Stretch};
+use super::corpus::{Corpus, Symbol};
+use super::shape::OTHER;
+
+pub struct Code<'a> {
+    pub corpus: &'a Corpus,
+    /// The bytes of a row, which has one bit for each symbol.
+    width: usize,
+    /// For each byte of a row, the frequency of each set of its eight symbols.
+    byte_mass: Vec<[u32; 256]>,
+    /// For each step, the symbols that no rule forbids.
+    allowed: Vec<u8>,
+    /// For each step, the symbols that at most one rule forbids.
+    nearly_allowed: Vec<u8>,
+    /// For each step, the frequency of the allowed symbols.
+    mass: Vec<u32>,
+}
+
+/// The symbols that one state forbids, as the bytes of a row that are not zero.
+#[derive(Clone, Debug, Default)]
+struct Ban {
+    bytes: Vec<(usize, u8)>,
+    /// Whether it forbids all symbols but those.
+    is_inverted: bool,
+}
+
+/// What a candidate forbids in each of its states.
+#[derive(Clone, Debug, Default)]
+pub struct Bans(Vec<Ban>);
+
+impl Bans {
+    pub fn of(candidate: &Candidate, corpus: &Corpus) -> Self {
+        let (shape, letters) = (&candidate.shape, candidate.letters(corpus.end()));
+        let ban = |state: State| {
+            let is_inverted = shape.forbids(state, OTHER);
+            let events = candidate.slots.iter().flatten().copied();
+            let listed =
+                events.filter(|&event| shape.forbids(state, letters[event].into()) != is_inverted);
+            let end = (shape.dfa.accepts(state) == is_inverted).then_some(corpus.end());
+            let mut bytes: Vec<(usize, u8)> = Vec::new();
+            for symbol in listed.chain(end) {
+                match bytes.iter_mut().find(|(byte, _)| *byte == symbol / 8) {
+                    Some((_, bits)) => *bits |= 1 << (symbol % 8),
+                    None => bytes.push((symbol / 8, 1 << (symbol % 8))),
+                }
+            }
+            Ban { bytes, is_inverted }
+        };
+        Self(shape.dfa.states().map(ban).collect())
+    }
+}
+
+impl<'a> Code<'a> {
+    /// The code with no rules.
+    pub fn new(corpus: &'a Corpus) -> Self {
+        let mass_of = |eight: &[u32]| {
+            std::array::from_fn(|set| {
+                eight
+                    .iter()
+                    .enumerate()
+                    .map(|(bit, frequency)| frequency * (set as u32 >> bit & 1))
+                    .sum()
+            })
+        };
+        let byte_mass: Vec<_> = corpus.frequency.chunks(8).map(mass_of).collect();
+        let (width, steps) = (byte_mass.len(), corpus.text.len());
+        let allowed = vec![u8::MAX; width * steps];
+        Self {
+            corpus,
+            width,
+            byte_mass,
+            nearly_allowed: allowed.clone(),
+            allowed,
+            mass: vec![corpus.total(); steps],
+        }
+    }
+
+    /// Forgets all rules.
+    pub fn reset(&mut self) {
+        self.allowed.fill(u8::MAX);
+        self.nearly_allowed.fill(u8::MAX);
+        self.mass.fill(self.corpus.total());
+    }
+
+    /// The bits that one step costs.
+    pub fn paid(&self, step: usize) -> f32 {
+        (self.mass[step] as f32 / self.corpus.frequency[self.corpus.text[step] as usize] as f32)
+            .log2()
+    }
+
+    /// The probability that the code gives a symbol at a step.
+    #[inline]
+    pub fn share(&self, step: usize, symbol: Symbol) -> f32 {
+        let is_allowed = self.allowed[step * self.width + symbol / 8] >> (symbol % 8) & 1;
+        (self.corpus.frequency[symbol] * u32::from(is_allowed)) as f32 / self.mass[step] as f32
+    }
+
+    #[inline]
+    fn listed_mass(&self, rows: &[u8], step: usize, ban: &Ban) -> u32 {
+        let row = &rows[step * self.width..][..self.width];
+        ban.bytes
+            .iter()
+            .map(|&(byte, bits)| self.byte_mass[byte][usize::from(row[byte] & bits)])
+            .sum()
+    }
+
+    /// The frequency of what a step would still allow under a ban.
+    #[inline]
+    fn mass_under(&self, step: usize, ban: &Ban) -> u32 {
+        let listed = self.listed_mass(&self.allowed, step, ban);
+        if ban.is_inverted { listed } else { self.mass[step] - listed }
+    }
+
+    /// The bits that a candidate would save.
+    pub fn gain(&self, bans: &Bans, reach: &Reach) -> f64 {
+        log_ratio(bans, &reach.stretches, |step, ban| (self.mass[step], self.mass_under(step, ban)))
+    }
+
+    /// The bits that would be lost without a rule that was applied.
+    pub fn loss(&self, bans: &Bans, reach: &Reach) -> f64 {
+        let whole = Ban {
+            bytes: (0..self.width).map(|byte| (byte, u8::MAX)).collect(),
+            is_inverted: false,
+        };
+        log_ratio(bans, &reach.stretches, |step, ban| {
+            let (mass, listed) =
+                (self.mass[step], self.listed_mass(&self.nearly_allowed, step, ban));
+            let only_its = if ban.is_inverted {
+                self.listed_mass(&self.nearly_allowed, step, &whole) - listed
+            } else {
+                listed
+            };
+            (mass + only_its, mass)
+        })
+    }
+
+    /// Adds a rule.
+    pub fn apply(&mut self, bans: &Bans, reach: &Reach) {
+        let spread = |ban: &Ban| {
+            let mut row = vec![u8::MAX; self.width];
+            ban.bytes.iter().for_each(|&(byte, bits)| row[byte] = !bits);
+            row
+        };
+        let inverted_rows: Vec<_> = bans.0.iter().map(spread).collect();
+        for stretch in &reach.stretches {
+            let ban = &bans.0[stretch.state.index()];
+            for step in stretch.steps() {
+                self.mass[step] = self.mass_under(step, ban);
+                let allowed = &mut self.allowed[step * self.width..][..self.width];
+                let nearly = &mut self.nearly_allowed[step * self.width..][..self.width];
+                let mut forbid = |byte: usize, bits: u8| {
+                    nearly[byte] &= allowed[byte] | !bits;
+                    allowed[byte] &= !bits;
+                };
+                if ban.is_inverted {
+                    inverted_rows[stretch.state.index()]
+                        .iter()
+                        .enumerate()
+                        .for_each(|(byte, &bits)| forbid(byte, bits));
+                } else {
+                    ban.bytes.iter().for_each(|&(byte, bits)| forbid(byte, bits));
+                }
+            }
+        }
+    }
+}
+
+/// The weighted sum of `log2(larger / smaller)` over steps. Logarithms are slow, so ratios of
+/// equal weight are multiplied for as long as their terms fit a float.
+#[inline]
+fn log_ratio(
+    bans: &Bans,
+    stretches: &[Stretch],
+    masses: impl Fn(usize, &Ban) -> (u32, u32),
+) -> f64 {
+    let (mut sum, mut larger, mut smaller, mut weight) = (0.0, 1.0f64, 1.0f64, 1);
+    let mut settle = |larger: &mut f64, smaller: &mut f64, weight: u32| {
+        if larger != smaller {
+            sum += f64::from(weight) * (*larger / *smaller).log2();
+        }
+        (*larger, *smaller) = (1.0, 1.0);
+    };
+    for stretch in stretches {
+        if stretch.weight != weight {
+            settle(&mut larger, &mut smaller, std::mem::replace(&mut weight, stretch.weight));
+        }
+        let ban = &bans.0[stretch.state.index()];
+        for step in stretch.steps() {
+            let (before, after) = masses(step, ban);
+            (larger, smaller) = (larger * f64::from(before), smaller * f64::from(after));
+            if larger > 1e290 {
+                settle(&mut larger, &mut smaller, weight);
+            }
+        }
+    }
+    settle(&mut larger, &mut smaller, weight);
+    sum
+}

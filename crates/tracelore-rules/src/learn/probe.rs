@@ -1,0 +1,146 @@
+//! A short text of traces that have one event, on which rules that it triggers are first tried.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::code::Code;
+use super::corpus::{Corpus, Run, Symbol};
+
+/// The most ticks of one kind for one symbol.
+const MAX_TICKS: f32 = 24.0;
+
+pub struct Probe<'a> {
+    corpus: &'a Corpus,
+    pub anchor: Symbol,
+    pub text: Vec<u32>,
+    /// Its traces, as steps of `text`.
+    pub runs: Vec<Run>,
+    /// Each step's place in the corpus, and its trace's weight.
+    origins: Vec<(u32, u32)>,
+}
+
+/// Some bits that a rule saves if it forbids the right thing at this step of the probe. Ticks are
+/// evenly spaced in bits, so a few of them estimate a gain.
+#[derive(Clone, Copy)]
+pub struct Tick {
+    pub step: u32,
+    pub bits: f32,
+}
+
+impl<'a> Probe<'a> {
+    pub fn new(corpus: &'a Corpus, anchor: Symbol) -> Self {
+        let mut probe =
+            Self { corpus, anchor, text: Vec::new(), runs: Vec::new(), origins: Vec::new() };
+        for run in &corpus.events[anchor].probes {
+            let start = probe.text.len();
+            probe.text.extend(&corpus.text[run.steps.clone()]);
+            probe.origins.extend(run.steps.clone().map(|step| (step as u32, run.weight)));
+            probe.runs.push(Run { steps: start..probe.text.len(), weight: run.weight });
+        }
+        probe
+    }
+
+    /// The other events, those first that come most surely and surprisingly soon after the
+    /// anchor or, if `either_side`, before it.
+    pub fn partners(&self, count: usize, either_side: bool) -> Vec<Symbol> {
+        let corpus = self.corpus;
+        let others = corpus.present().filter(|&event| event != self.anchor).collect_vec();
+        if others.len() <= count {
+            return others;
+        }
+        let total = corpus.total();
+        let usual_gap = corpus
+            .frequency
+            .iter()
+            .map(|&frequency| (total / frequency.max(1)).max(1).ilog2())
+            .collect_vec();
+        let scores = |text: &mut dyn Iterator<Item = &u32>| {
+            let (mut scores, mut counted_for) =
+                (vec![0u32; corpus.end() + 1], vec![0; corpus.end() + 1]);
+            let mut anchor_at = 0;
+            for (at, &symbol) in (1usize..).zip(text) {
+                let symbol = symbol as usize;
+                if symbol == self.anchor || symbol == corpus.end() {
+                    anchor_at = if symbol == self.anchor { at } else { 0 };
+                } else if anchor_at > 0
+                    && std::mem::replace(&mut counted_for[symbol], anchor_at) != anchor_at
+                {
+                    scores[symbol] +=
+                        1 + usual_gap[symbol].saturating_sub((at - anchor_at).ilog2()).min(4);
+                }
+            }
+            scores
+        };
+        let after = scores(&mut self.text.iter());
+        let before =
+            if either_side { scores(&mut self.text.iter().rev()) } else { vec![0; after.len()] };
+        let near = others.into_iter().filter(|&event| after[event] + before[event] > 0);
+        near.k_smallest_by_key(count, |&event| (Reverse(after[event].max(before[event])), event))
+            .collect()
+    }
+
+    /// For each of these events, one bit for each step that is that event.
+    pub fn occurrences(&self, events: &[Symbol]) -> Vec<Vec<u64>> {
+        let mut places = vec![usize::MAX; self.corpus.end() + 1];
+        events.iter().enumerate().for_each(|(place, &event)| places[event] = place);
+        let mut sets = vec![vec![0u64; self.text.len().div_ceil(64)]; events.len()];
+        for (step, &symbol) in self.text.iter().enumerate() {
+            if let Some(set) = sets.get_mut(places[symbol as usize]) {
+                set[step / 64] |= 1 << (step % 64);
+            }
+        }
+        sets
+    }
+
+    /// Where forbidding a symbol would save bits, in ticks of at least `least`.
+    pub fn ticks_of_forbidding(&self, code: &Code<'_>, symbol: Symbol, least: f32) -> Vec<Tick> {
+        let stride = self.text.len().div_ceil(1024);
+        let saved = |step: usize| {
+            let (origin, weight) = self.origins[step];
+            // −log2(1 − share), near enough. Where the symbol comes, forbidding it saves nothing.
+            let share = if self.text[step] as usize == symbol {
+                0.0
+            } else {
+                code.share(origin as usize, symbol)
+            };
+            (step, (weight as usize * stride) as f32 * share * (1.44 + 2.0 * share))
+        };
+        ticks(&(0..self.text.len()).step_by(stride).map(saved).collect_vec(), least)
+    }
+
+    /// Where knowing what comes directly after an event would save bits.
+    pub fn ticks_after(&self, code: &Code<'_>, occurrences: &[u64], least: f32) -> Vec<Tick> {
+        let saved = |step: usize| {
+            self.origins
+                .get(step + 1)
+                .map(|&(origin, weight)| (step + 1, weight as f32 * code.paid(origin as usize)))
+        };
+        ticks(&ones(occurrences.iter().copied()).filter_map(saved).collect_vec(), least)
+    }
+}
+
+fn ticks(savings: &[(usize, f32)], least: f32) -> Vec<Tick> {
+    let spacing = (savings.iter().map(|(_, bits)| bits).sum::<f32>() / MAX_TICKS).max(least);
+    let (mut ticks, mut owed) = (Vec::new(), spacing / 2.0);
+    for &(step, bits) in savings {
+        owed += bits;
+        if owed >= spacing {
+            ticks.push(Tick { step: step as u32, bits: owed - owed % spacing });
+            owed %= spacing;
+        }
+    }
+    ticks
+}
+
+/// The places of the bits that are set.
+#[inline]
+pub fn ones(words: impl IntoIterator<Item = u64>) -> impl Iterator<Item = usize> {
+    words.into_iter().enumerate().flat_map(|(index, mut word)| {
+        std::iter::from_fn(move || {
+            let bit = (word != 0).then(|| index * 64 + word.trailing_zeros() as usize);
+            word &= word.wrapping_sub(1);
+            bit
+        })
+    })
+}
