@@ -1,0 +1,238 @@
+//! Choosing each family's level from the alarms that it raises in cross-validation.
+//!
+//! Every training trace is scored by the checks that the other traces would have given. Choosing
+//! levels on those scores and then counting the alarms that remain would flatter the choice, so the
+//! rate comes from a second cross-validation, of the choice itself.
+
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use tracelore_log::text::{counted, grouped, listed, rounded};
+
+use super::family::{FAMILIES, Family, Levels, OFF};
+
+/// The folds of the second cross-validation, and the blocks into which a stream is cut.
+pub const FOLDS: usize = 10;
+
+/// How many traces, or events of a stream, had each set of scores, by fold. Zeros are left out.
+pub type Scores = FxHashMap<Levels, [u64; FOLDS]>;
+
+/// How often the checks should flag normal data. It prints as a sentence.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Calibration {
+    /// The expected share of normal traces, or of a stream's events, that is flagged.
+    pub rate: f64,
+    /// The ceiling that was asked for.
+    pub ceiling: f64,
+    /// Whether rates are shares of events instead of traces.
+    pub per_event: bool,
+    /// The traces or events in cross-validation.
+    pub tried: u64,
+    /// How many of them were flagged.
+    pub alarms: u64,
+    /// The training traces that looked faulty and were not learned from. They count in the rate,
+    /// because they may be normal.
+    pub set_aside: u64,
+    /// Some of their cases.
+    pub set_aside_cases: Vec<String>,
+}
+
+impl Calibration {
+    /// Whether the data supports the rate asked for.
+    pub fn is_supported(&self) -> bool {
+        self.rate <= self.ceiling
+    }
+}
+
+impl fmt::Display for Calibration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let percent = |share: f64| format!("{}%", rounded(100.0 * share));
+        let unit = if self.per_event { "event" } else { "trace" };
+        let (rate, ceiling, tried) =
+            (percent(self.rate), percent(self.ceiling), counted(self.tried, unit));
+        let alarms = grouped(self.alarms);
+        write!(
+            f,
+            "Expect `check` to flag about {rate} of normal {unit}s ({alarms} of {tried} in cross-validation)."
+        )?;
+        if self.set_aside > 0 {
+            let more = (self.set_aside > self.set_aside_cases.len() as u64).then_some("others");
+            let cases = listed(self.set_aside_cases.iter().map(|case| &**case).chain(more), "and");
+            let traces = counted(self.set_aside, "training trace");
+            write!(
+                f,
+                " That includes {traces} set aside as faulty, which `check` flags: {cases}."
+            )?;
+        }
+        if self.is_supported() {
+            return Ok(());
+        }
+        write!(f, " The data cannot support the {ceiling} asked for")?;
+        if self.ceiling > 0.0 && allowed_alarms(self.ceiling, self.tried).is_none() {
+            write!(
+                f,
+                ": that takes at least {}",
+                counted((1.0 / self.ceiling).ceil() as u64 - 1, unit)
+            )?;
+        }
+        write!(f, ".")
+    }
+}
+
+/// The most alarms among `tried` that still vouch for a rate: one more could always come next.
+pub fn allowed_alarms(rate: f64, tried: u64) -> Option<u64> {
+    ((rate * (tried + 1) as f64 + 1e-9) as u64).checked_sub(1)
+}
+
+/// The levels to run at, and what to expect of them.
+pub fn calibrate(
+    scores: &Scores,
+    tried: u64,
+    set_aside: u64,
+    per_event: bool,
+    asked: Option<f64>,
+) -> (Levels, Calibration) {
+    let ceiling = asked.unwrap_or(if per_event { 0.0001 } else { 0.001 });
+    let total = tried + set_aside;
+    let allowed = allowed_alarms(ceiling, total);
+    let budget = allowed.unwrap_or(0).saturating_sub(if asked.is_some() { set_aside } else { 0 });
+    // A monitor that lets an unknown event pass is of no use, nor is one that ignores the listed
+    // rules only because the log is small. Those may cost a few alarms, and the rate says so.
+    let few = (tried / 50).clamp(2, 10).max(budget);
+    let (events, rules) = match (allowed, asked) {
+        (None, _) => (few, few),
+        (Some(_), None) => (few, 0),
+        (Some(_), Some(_)) => (0, 0),
+    };
+    let trial = Trial::new(scores, few);
+    let policy = |spend, margin| Policy { events, rules, spend, margin };
+    let needed = trial.alarms(&trial.choose(policy(0, OFF), None), |_| true);
+    let limit = if allowed.is_some() { budget.max(needed) } else { needed + 1 };
+
+    // Nobody asked for the default ceiling to be used up: it buys no tighter bounds.
+    let (spend, margin) = match asked {
+        Some(_) => (budget, 0),
+        None => (allowed_alarms(ceiling / 3.0, total).unwrap_or(0), 2),
+    };
+    let spends = std::iter::successors(Some(spend), |&spend| (spend > 0).then(|| spend * 7 / 8));
+    let bolder = spends.map(|spend| policy(spend, margin));
+    let warier = (margin + 1..=4).map(|margin| policy(0, margin));
+    let outcome = |policy| {
+        let levels = trial.choose(policy, None);
+        (levels, trial.nested_alarms(policy).max(trial.alarms(&levels, |_| true)))
+    };
+    let passing = bolder.chain(warier).map(outcome).find(|&(_, alarms)| alarms <= limit);
+    let (levels, alarms) = passing.unwrap_or_else(|| outcome(policy(0, OFF)));
+
+    let alarms = alarms + set_aside;
+    let rate = ((alarms + 1) as f64 / (total + 1) as f64).min(1.0);
+    (
+        levels,
+        Calibration {
+            rate,
+            ceiling,
+            per_event,
+            tried: total,
+            alarms,
+            set_aside,
+            set_aside_cases: Vec::new(),
+        },
+    )
+}
+
+/// A way to choose levels.
+#[derive(Clone, Copy)]
+struct Policy {
+    /// The alarms that unseen events may raise, whatever else is allowed.
+    events: u64,
+    /// The same for the listed rules.
+    rules: u64,
+    /// The alarms that all families may raise together.
+    spend: u64,
+    /// How many levels a noisy family stays above the one at which it is quiet enough.
+    margin: u8,
+}
+
+/// The scores that can matter to a choice.
+struct Trial {
+    rows: Vec<(Levels, [u64; FOLDS])>,
+    /// For each family and level, by fold, the alarms that it raises.
+    tails: Vec<Vec<[u64; FOLDS]>>,
+}
+
+impl Trial {
+    /// No family will be allowed more than `most` alarms.
+    fn new(scores: &Scores, most: u64) -> Self {
+        let mut tails = vec![vec![[0; FOLDS]; 2]; FAMILIES];
+        for (row, counts) in scores {
+            for (tail, &score) in tails.iter_mut().zip(&row.0).filter(|(_, score)| **score > 0) {
+                tail.resize(tail.len().max(usize::from(score) + 2), [0; FOLDS]);
+                tail[1..=score.into()].iter_mut().for_each(|sum| add(sum, counts));
+            }
+        }
+        let mut trial = Self { rows: Vec::new(), tails };
+        let lowest = |family| (0..FOLDS).map(|fold| trial.level(family, most, 0, Some(fold))).min();
+        let lowest = Levels(std::array::from_fn(|family| lowest(family).unwrap_or(1)));
+        trial.rows = scores
+            .iter()
+            .filter(|(row, _)| lowest.flags(row))
+            .map(|(&row, &counts)| (row, counts))
+            .collect();
+        trial
+    }
+
+    /// The tightest level at which a family raises at most `quota` alarms, with its margin.
+    fn level(&self, family: usize, quota: u64, margin: u8, left_out: Option<usize>) -> u8 {
+        let alarms = |counts: &[u64; FOLDS]| {
+            counts.iter().sum::<u64>() - left_out.map_or(0, |fold| counts[fold])
+        };
+        match self.tails[family][1..].partition_point(|counts| alarms(counts) > quota) as u8 {
+            0 => 1,
+            noisy => (noisy + 1).saturating_add(margin),
+        }
+    }
+
+    /// Starts where no family raises an alarm, then raises all families' quotas in step.
+    fn choose(&self, policy: Policy, left_out: Option<usize>) -> Levels {
+        let level = |family, quota| self.level(family, quota, policy.margin, left_out);
+        let mut levels = Levels(std::array::from_fn(|family| level(family, 0)));
+        for (family, quota) in [(Family::Events, policy.events), (Family::Rules, policy.rules)] {
+            levels[family] = level(family as usize, quota);
+        }
+        let quotas = std::iter::successors(Some(1), |quota| Some(quota + 1 + quota / 8));
+        for quota in quotas.take_while(|&quota| quota <= policy.spend) {
+            for family in 0..FAMILIES {
+                let mut tighter = levels;
+                tighter.0[family] = level(family, quota).min(levels.0[family]);
+                if tighter != levels
+                    && self.alarms(&tighter, |fold| Some(fold) != left_out) <= policy.spend
+                {
+                    levels = tighter;
+                }
+            }
+        }
+        levels
+    }
+
+    fn alarms(&self, levels: &Levels, in_fold: impl Fn(usize) -> bool) -> u64 {
+        let mut sums = [0; FOLDS];
+        self.rows
+            .iter()
+            .filter(|(row, _)| levels.flags(row))
+            .for_each(|(_, counts)| add(&mut sums, counts));
+        (0..FOLDS).filter(|&fold| in_fold(fold)).map(|fold| sums[fold]).sum()
+    }
+
+    /// The alarms in each fold at the levels that the other folds choose.
+    fn nested_alarms(&self, policy: Policy) -> u64 {
+        let scaled = Policy { spend: policy.spend - policy.spend / FOLDS as u64, ..policy };
+        (0..FOLDS)
+            .map(|fold| self.alarms(&self.choose(scaled, Some(fold)), |other| other == fold))
+            .sum()
+    }
+}
+
+pub fn add(sums: &mut [u64; FOLDS], more: &[u64; FOLDS]) {
+    sums.iter_mut().zip(more).for_each(|(sum, more)| *sum = sum.wrapping_add(*more));
+}
