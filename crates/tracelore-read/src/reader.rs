@@ -118,9 +118,12 @@ impl<'a, C: Consumer> Reader<'a, C> {
             (magic, bytes) = source::peek(bytes)?;
             if let Some(format) = binary::format_of(&magic) {
                 format.check(options)?;
-                self.reading.layout.format.get_or_insert(format);
                 let mut rows = binary::Rows { batch, receiver: self };
-                return binary::read(format, path, bytes, options, &mut rows);
+                let layout = binary::read(format, path, bytes, options, &mut rows)?;
+                if self.reading.layout.format.is_none() {
+                    self.reading.layout = layout;
+                }
+                return Ok(());
             }
         }
         let encoding = options.layout.encoding.as_ref().or(options.earlier.encoding.as_ref());

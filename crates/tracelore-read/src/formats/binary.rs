@@ -7,11 +7,11 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 use std::sync::Once;
 
-use super::waves::fst;
+use super::{parquet, waves::fst, xlsx};
 use crate::batch::Batch;
 use crate::pipeline::Receiver;
 use crate::source::{self, Bytes};
-use crate::{Format, Problem, ReadError, ReadOptions};
+use crate::{Format, Layout, Problem, ReadError, ReadOptions};
 
 /// The format whose files start with these four bytes.
 pub(crate) fn format_of(magic: &[u8]) -> Option<Format> {
@@ -50,7 +50,7 @@ pub(crate) fn read(
     mut bytes: Bytes,
     options: &ReadOptions,
     rows: &mut Rows,
-) -> Result<(), ReadError> {
+) -> Result<Layout, ReadError> {
     let file = if !source::is_stdin(path) && path.is_file() {
         File::open(path)?
     } else {
@@ -59,14 +59,17 @@ pub(crate) fn read(
         copy.rewind()?;
         copy
     };
-    without_panics(|| match format {
-        _ => fst::read(file, options, rows),
+    let layout = without_panics(|| match format {
+        Format::Parquet => parquet::read(file, options, rows),
+        Format::Xlsx => xlsx::read(file, options, rows),
+        _ => fst::read(file, options, rows).map(|()| Layout::default()),
     })?;
-    rows.pass_on()
+    rows.pass_on()?;
+    Ok(Layout { format: Some(format), ..layout })
 }
 
 /// These libraries panic on some damaged files. That is an error like any other, and prints nothing.
-fn without_panics(read: impl FnOnce() -> Result<(), ReadError>) -> Result<(), ReadError> {
+fn without_panics<T>(read: impl FnOnce() -> Result<T, ReadError>) -> Result<T, ReadError> {
     thread_local!(static IS_CAUGHT: Cell<bool> = const { Cell::new(false) });
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {

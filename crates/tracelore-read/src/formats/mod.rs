@@ -4,12 +4,14 @@ pub(crate) mod binary;
 pub(crate) mod csv;
 pub(crate) mod json;
 pub(crate) mod lists;
+mod parquet;
 pub(crate) mod raw;
 mod records;
 pub(crate) mod trace;
 pub(crate) mod tracers;
 pub(crate) mod waves;
 mod xes;
+mod xlsx;
 
 use std::{fmt, str::FromStr};
 

@@ -61,23 +61,23 @@ struct Xes {
 impl Xes {
     fn start(&mut self, tag: &BytesStart, line: impl FnOnce() -> u64) -> Result<Element, Problem> {
         Ok(match (self.open.last(), tag.local_name().as_ref()) {
-            (Some(Element::Trace), b"event") => {
+            (Some(Element::Trace), "event") => {
                 self.event_line = line();
                 self.values[TIME..].iter_mut().for_each(String::clear);
                 Element::Event
             }
             (Some(Element::Event), _) => self.attribute(tag, TIME..self.keys.len())?,
             (Some(Element::Trace), _) => self.attribute(tag, CASE..TIME)?,
-            (Some(Element::Log), b"trace") => {
+            (Some(Element::Log), "trace") => {
                 (self.traces, self.trace_line) = (self.traces + 1, line());
                 self.values[CASE].clear();
                 Element::Trace
             }
-            (Some(Element::Log), b"event") => {
+            (Some(Element::Log), "event") => {
                 return Err(Problem::malformed("this event stands outside any trace"));
             }
             (Some(_), _) => Element::Other,
-            (None, b"log") => {
+            (None, "log") => {
                 self.log_seen = true;
                 Element::Log
             }
@@ -93,14 +93,13 @@ impl Xes {
         wanted: std::ops::Range<usize>,
     ) -> Result<Element, Problem> {
         let (key, value) = key_and_value(tag)?;
-        for place in wanted.filter(|&place| self.keys[place].as_bytes() == &*key) {
-            let value = std::str::from_utf8(&value).map_err(Problem::malformed)?;
+        for place in wanted.filter(|&place| self.keys[place] == key) {
             self.values[place].clear();
             if value.contains('&') {
                 self.values[place] +=
-                    &quick_xml::escape::unescape(value).map_err(Problem::malformed)?;
+                    &quick_xml::escape::unescape(&value).map_err(Problem::malformed)?;
             } else {
-                self.values[place] += value;
+                self.values[place] += &value;
             }
         }
         Ok(Element::Other)
@@ -154,15 +153,13 @@ impl Xes {
     }
 }
 
-type Bytes<'a> = Cow<'a, [u8]>;
-
 #[inline]
-fn key_and_value<'a>(tag: &'a BytesStart) -> Result<(Bytes<'a>, Bytes<'a>), Problem> {
+fn key_and_value<'a>(tag: &'a BytesStart) -> Result<(Cow<'a, str>, Cow<'a, str>), Problem> {
     // Nearly every writer spells an attribute this way.
-    if let Some(rest) = tag.attributes_raw().strip_prefix(b" key=\"")
-        && let Some(end) = memchr::memchr(b'"', rest)
-        && let Some(value) = rest[end..].strip_prefix(b"\" value=\"")
-        && let Some(length) = memchr::memchr(b'"', value)
+    if let Some(rest) = tag.attributes_raw().strip_prefix(" key=\"")
+        && let Some(end) = memchr::memchr(b'"', rest.as_bytes())
+        && let Some(value) = rest[end..].strip_prefix("\" value=\"")
+        && let Some(length) = memchr::memchr(b'"', value.as_bytes())
     {
         return Ok((rest[..end].into(), value[..length].into()));
     }
@@ -170,8 +167,8 @@ fn key_and_value<'a>(tag: &'a BytesStart) -> Result<(Bytes<'a>, Bytes<'a>), Prob
     for attribute in tag.attributes().with_checks(false) {
         let attribute = attribute.map_err(Problem::malformed)?;
         match attribute.key.as_ref() {
-            b"key" => key = attribute.value,
-            b"value" => value = attribute.value,
+            "key" => key = attribute.value,
+            "value" => value = attribute.value,
             _ => {}
         }
     }
@@ -204,9 +201,9 @@ impl Parser for Xes {
                 }),
                 Ok(Xml::End(tag)) => {
                     let element = match tag.local_name().as_ref() {
-                        b"event" => Element::Event,
-                        b"trace" => Element::Trace,
-                        b"log" => Element::Log,
+                        "event" => Element::Event,
+                        "trace" => Element::Trace,
+                        "log" => Element::Log,
                         _ => Element::Other,
                     };
                     let open = self.open.pop().filter(|&open| open == element);

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracelore_log::Names;
 
-use super::{Matcher, WILDCARD, is_level, words};
+use super::{Matcher, WILDCARD, bare, body, is_level, is_outcome, is_plain_word, words};
 
 /// So many different words in one place are values, however often each comes.
 const MANY: usize = 12;
@@ -18,11 +18,6 @@ const CUES: [&str; 14] = [
     "user", "username", "ruser", "logname", "account", "host", "rhost", "hostname", "file", "path",
     "name", "id", "customer", "client",
 ];
-/// Words that tell events apart wherever they stand.
-const OUTCOMES: [&str; 22] = [
-    "in", "out", "on", "off", "up", "down", "not", "ok", "start", "stop", "begin", "end", "open",
-    "close", "login", "logout", "read", "write", "success", "failure", "done", "timeout",
-];
 
 const WILD: u32 = 0;
 
@@ -33,23 +28,23 @@ struct Group {
 }
 
 /// The templates of distinct masked messages, each given with its number of lines.
-pub(crate) fn mine<'a>(messages: impl Iterator<Item = (&'a str, u64)> + Clone) -> Vec<String> {
+pub(crate) fn mine<'a>(messages: impl Iterator<Item = (&'a str, u64)>) -> Vec<String> {
+    let bodies = messages.map(|(message, lines)| (body(message), lines)).into_grouping_map().sum();
     let mut vocabulary = Names::default();
     vocabulary.intern(WILDCARD);
     let group = |(message, lines)| Group {
         words: words(message).map(|word| vocabulary.intern(word)).collect(),
         lines,
     };
-    let groups = messages.clone().sorted().map(group).collect_vec();
+    let groups =
+        bodies.iter().map(|(&body, &lines)| (body, lines)).sorted().map(group).collect_vec();
     let miner = Miner { vocabulary };
     let by_length = groups.into_iter().into_group_map_by(|group| group.words.len());
     let merged = by_length.into_iter().flat_map(|(length, groups)| miner.merge(groups, length));
     let templates: Vec<String> = merged.map(|group| miner.text(&group)).sorted().dedup().collect();
     // A template that only spells out a value of another is left out, so the other takes its lines.
-    let (general, literal): (Vec<String>, Vec<String>) = {
-        let literal: rustc_hash::FxHashSet<&str> = messages.map(|(message, _)| message).collect();
-        templates.into_iter().partition(|template| !literal.contains(&template[..]))
-    };
+    let (literal, general): (Vec<String>, Vec<String>) =
+        templates.into_iter().partition(|template| bodies.contains_key(&template[..]));
     let matcher = Matcher::new(&general);
     let stands_alone = |template: &String| {
         let found = matcher.template(template);
@@ -101,9 +96,13 @@ impl Miner {
     fn mask_values(&self, alike: &mut [Group], place: usize) {
         let word = |group: &Group| self.vocabulary.get(group.words[place]);
         let may_be_value = |group: &&mut Group| !tells_events_apart(word(group));
-        let (before, after) = (alike[0].words[..place].to_vec(), alike[0].words.len() - place - 1);
+        let before = alike[0].words[..place].to_vec();
+        let after = alike[0].words[place + 1..]
+            .iter()
+            .filter(|&&word| is_plain_word(self.vocabulary.get(word)))
+            .count();
         let mut values: Vec<&mut Group> = alike.iter_mut().filter(may_be_value).collect();
-        let cue = before.last().map(|&word| plain(self.vocabulary.get(word)));
+        let cue = before.last().map(|&word| bare(self.vocabulary.get(word)).to_lowercase());
         let is_cued = cue.is_some_and(|cue| CUES.contains(&&cue[..]));
         let has_masked = values.iter().any(|group| group.words[place] == WILD);
         let rare = values.iter().filter(|group| group.lines <= RARE).count();
@@ -131,8 +130,11 @@ impl Miner {
         let mut leaves = FxHashMap::<Vec<u32>, Vec<(Group, Vec<Group>)>>::default();
         for group in rare {
             let word = |word: &u32| self.vocabulary.get(*word);
-            let first =
-                group.words.iter().position(|known| is_plain_word(word(known))).unwrap_or(0);
+            let Some(first) = group.words.iter().position(|known| is_plain_word(word(known)))
+            else {
+                merged.push(group);
+                continue;
+            };
             let outcomes =
                 group.words[first..].iter().filter(|known| tells_events_apart(word(known)));
             let clusters = leaves
@@ -168,24 +170,14 @@ impl Miner {
     fn text(&self, group: &Group) -> String {
         let mut text = String::new();
         for word in group.words.iter().map(|&word| self.vocabulary.get(word)) {
-            let is_value_of_key = text.ends_with('=') && !word.ends_with('=');
+            let is_value_of_key =
+                text.ends_with('=') && !text.ends_with(" =") && !word.ends_with('=');
             text.extend([if text.is_empty() || is_value_of_key { "" } else { " " }, word]);
         }
         text
     }
 }
 
-fn plain(word: &str) -> String {
-    word.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase()
-}
-
-/// A word of a sentence, unlike a level, a component or a key.
-fn is_plain_word(word: &str) -> bool {
-    word.chars().all(char::is_alphabetic) && !is_level(word)
-}
-
 fn tells_events_apart(word: &str) -> bool {
-    let bare = plain(word);
-    let is_verb = bare.len() > 5 && (bare.ends_with("ed") || bare.ends_with("ing"));
-    is_verb || word.ends_with('=') || is_level(word) || OUTCOMES.contains(&&bare[..])
+    is_outcome(word) || word.ends_with('=') || is_level(word)
 }

@@ -33,6 +33,48 @@ fn words(message: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Words that tell events apart wherever they stand.
+const OUTCOMES: [&str; 22] = [
+    "in", "out", "on", "off", "up", "down", "not", "ok", "start", "stop", "begin", "end", "open",
+    "close", "login", "logout", "read", "write", "success", "failure", "done", "timeout",
+];
+
+fn bare(word: &str) -> &str {
+    word.trim_matches(|c: char| !c.is_alphanumeric())
+}
+
+fn is_outcome(word: &str) -> bool {
+    let word = bare(word).rsplit(['.', '_']).next().unwrap_or_default().to_lowercase();
+    word.len() > 5 && (word.ends_with("ed") || word.ends_with("ing"))
+        || OUTCOMES.contains(&&word[..])
+}
+
+/// A word of a sentence, unlike a level, a component or a key.
+fn is_plain_word(word: &str) -> bool {
+    word.chars().all(char::is_alphabetic) && word.contains(char::is_lowercase) && !is_level(word)
+}
+
+/// A masked line without its level, logger, thread and program, if what is left is a sentence. That
+/// comes from one place in the source, whoever prints it; a shorter message needs its header.
+fn body(line: &str) -> &str {
+    let is_marked_level =
+        |word: &str| is_level(word) && (!word.contains(char::is_lowercase) || word != bare(word));
+    let level =
+        line.split(' ').take_while(|word| !is_plain_word(word)).take(8).position(is_marked_level);
+    let is_header = |word: &str| {
+        let is_source = word.starts_with('[')
+            || word.ends_with("]:")
+            || bare(word).contains('.') && !word.contains('=');
+        is_source && !is_outcome(word) || !word.contains(char::is_alphabetic)
+    };
+    let words = line.split(' ').enumerate();
+    let header = words
+        .take_while(|&(place, word)| level.is_some_and(|level| place <= level) || is_header(word));
+    let body = line.get(header.map(|(_, word)| word.len() + 1).sum()..).unwrap_or_default();
+    let sentence = body.split(' ').filter(|word| !word.contains('=') && is_plain_word(bare(word)));
+    if sentence.count() >= 3 { body } else { line }
+}
+
 /// Finds the template of a masked message.
 pub(crate) struct Matcher<'a> {
     /// Each with its words.
@@ -64,6 +106,7 @@ impl<'a> Matcher<'a> {
     where
         'a: 'm,
     {
+        let message = body(message);
         let message_words: Vec<&str> = words(message).collect();
         let listed = message_words.iter().filter_map(|word| self.by_word.get(word)).flatten();
         let matching = listed

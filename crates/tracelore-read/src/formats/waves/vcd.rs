@@ -42,7 +42,8 @@ impl Vcd {
         let (digits, code) = match word.as_bytes() {
             _ if !self.digits.is_empty() => (&self.digits[..], word),
             [b'#', ..] => {
-                return sampler.advance_to(word[1..].parse().or(Err(Problem::Time(excerpt(word))))?);
+                return sampler
+                    .advance_to(word[1..].parse().or(Err(Problem::Time(excerpt(word))))?);
             }
             b"$comment" => return self.declaration_word(word, batch),
             [b'$', ..] => return Ok(()),

@@ -1,0 +1,215 @@
+//! Parquet tables. Only the columns that are used are read. The line of a row is its number.
+
+use std::fmt::Write;
+use std::fs::File;
+
+use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
+use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
+use parquet::data_type::DataType;
+use parquet::file::reader::{FileReader, RowGroupReader, SerializedFileReader};
+use parquet::schema::types::ColumnDescriptor;
+use tracelore_log::{Clock, Names};
+
+use super::binary::{Rows, damaged};
+use super::csv::SAMPLE_ROWS;
+use crate::{Columns, Layout, Problem, ReadError, ReadOptions, limits};
+
+const CHUNK_ROWS: usize = 1 << 13;
+
+pub(super) fn read(
+    file: File,
+    options: &ReadOptions,
+    rows: &mut Rows,
+) -> Result<Layout, ReadError> {
+    let file = SerializedFileReader::new(file).map_err(damaged)?;
+    let schema = file.metadata().file_metadata().schema_descr();
+    Problem::check_limit(schema.num_columns(), limits::COLUMNS, "columns")?;
+    // Lists are no fields of a row, and neither is the index that pandas adds.
+    let is_field = |column: &ColumnDescriptor| {
+        column.max_rep_level() == 0 && !column.name().starts_with("__index_level_")
+    };
+    let leaves: Vec<usize> =
+        (0..schema.num_columns()).filter(|&leaf| is_field(&schema.column(leaf))).collect();
+    let header: Vec<String> =
+        leaves.iter().map(|&leaf| schema.column(leaf).path().string()).collect();
+    let (mut chosen, mut line, mut scratch) = (None::<Columns>, 0, String::new());
+    for group in 0..file.num_row_groups() {
+        let group = file.get_row_group(group).map_err(damaged)?;
+        let columns = match &mut chosen {
+            _ if group.metadata().num_rows() == 0 => continue,
+            Some(columns) => columns,
+            None => {
+                let columns = Columns::choose(&header, &sample(&*group, &leaves), options)?;
+                rows.batch.notes = columns.notes(options);
+                chosen.insert(columns)
+            }
+        };
+        let open = |column: usize| Ok((column, Column::new(&*group, leaves[column])?));
+        let mut readers: Vec<_> = columns.used().map(open).collect::<Result<_, Problem>>()?;
+        let mut texts = vec![Names::default(); header.len()];
+        let mut left = group.metadata().num_rows().max(0) as usize;
+        while left > 0 {
+            let count = left.min(CHUNK_ROWS);
+            for (column, reader) in &mut readers {
+                texts[*column] = reader.next(count)?;
+            }
+            columns.prepare(&mut rows.batch);
+            for row in 0..count as u32 {
+                line += 1;
+                let pushed = columns.push(
+                    |column| texts[column].get(row),
+                    line,
+                    &mut scratch,
+                    &mut rows.batch,
+                );
+                rows.batch.tolerate(pushed, line)?;
+            }
+            rows.pass_on()?;
+            left -= count;
+        }
+    }
+    Ok(chosen.map(|columns| columns.layout()).unwrap_or_default())
+}
+
+/// The first rows. A column that cannot be read matters only if it is chosen.
+fn sample(group: &dyn RowGroupReader, leaves: &[usize]) -> Vec<Vec<String>> {
+    let mut rows = vec![
+        vec![String::new(); leaves.len()];
+        SAMPLE_ROWS.min(group.metadata().num_rows() as usize)
+    ];
+    for (column, &leaf) in leaves.iter().enumerate() {
+        let texts = Column::new(group, leaf)
+            .and_then(|mut reader| reader.next(rows.len()))
+            .unwrap_or_default();
+        rows.iter_mut().zip(texts.iter()).for_each(|(row, text)| row[column] = text.into());
+    }
+    rows
+}
+
+/// Gives the values of a column as text, so that they are understood as those of any table are.
+struct Column {
+    reader: ColumnReader,
+    /// The definition level of a value that is not null.
+    level: i16,
+    integers: Integers,
+}
+
+#[derive(Clone, Copy)]
+enum Integers {
+    Plain,
+    Unsigned,
+    /// Instants or decimals.
+    Ticks(Clock),
+    Days,
+}
+
+impl Integers {
+    fn of(column: &ColumnDescriptor) -> Self {
+        let instants = |decimals| Self::Ticks(Clock { dated: true, decimals });
+        match (column.logical_type_ref(), column.converted_type()) {
+            (Some(LogicalType::Timestamp(stamp)), _) if stamp.unit == TimeUnit::NANOS => {
+                instants(9)
+            }
+            (_, ConvertedType::TIMESTAMP_MICROS) => instants(6),
+            (_, ConvertedType::TIMESTAMP_MILLIS) => instants(3),
+            (_, ConvertedType::DATE) => Self::Days,
+            (_, ConvertedType::UINT_64) => Self::Unsigned,
+            (_, ConvertedType::DECIMAL) => Self::Ticks(Clock {
+                dated: false,
+                decimals: column.type_scale().clamp(0, 18) as u8,
+            }),
+            _ => Self::Plain,
+        }
+    }
+
+    fn write(self, value: i64, text: &mut String) -> std::fmt::Result {
+        match self {
+            Self::Plain => write!(text, "{value}"),
+            Self::Unsigned => write!(text, "{}", value as u64),
+            Self::Ticks(clock) => text.write_str(&clock.format_time(value)),
+            Self::Days => Self::Ticks(Clock { dated: true, decimals: 0 })
+                .write(value.saturating_mul(86_400), text),
+        }
+    }
+
+    /// Wide decimals are big-endian bytes; other bytes are text, or else an id to show in hex.
+    fn write_bytes(self, bytes: &[u8], text: &mut String) -> std::fmt::Result {
+        match (self, std::str::from_utf8(bytes)) {
+            (Self::Ticks(_), _) => {
+                let sign = -i128::from(bytes.first().is_some_and(|&byte| byte >= 128));
+                let value = bytes.iter().fold(sign, |value, &byte| value << 8 | i128::from(byte));
+                self.write(value.try_into().or(Err(std::fmt::Error))?, text)
+            }
+            (_, Ok(string)) => text.write_str(string),
+            _ => bytes.iter().try_for_each(|byte| write!(text, "{byte:02x}")),
+        }
+    }
+}
+
+impl Column {
+    fn new(group: &dyn RowGroupReader, leaf: usize) -> Result<Self, Problem> {
+        let column = group.metadata().column(leaf).column_descr();
+        let reader = group.get_column_reader(leaf).map_err(damaged)?;
+        Ok(Self { reader, level: column.max_def_level(), integers: Integers::of(column) })
+    }
+
+    fn next(&mut self, count: usize) -> Result<Names, Problem> {
+        let (rows, integers) = ((count, self.level), self.integers);
+        let nanoseconds = Integers::Ticks(Clock { dated: true, decimals: 9 });
+        let float = |value: f64, text: &mut String| {
+            if value.is_nan() { Ok(()) } else { write!(text, "{value}") }
+        };
+        match &mut self.reader {
+            ColumnReader::BoolColumnReader(reader) => {
+                texts(reader, rows, |value, text| write!(text, "{value}"))
+            }
+            ColumnReader::Int32ColumnReader(reader) => {
+                texts(reader, rows, |&value, text| integers.write(value.into(), text))
+            }
+            ColumnReader::Int64ColumnReader(reader) => {
+                texts(reader, rows, |&value, text| integers.write(value, text))
+            }
+            ColumnReader::Int96ColumnReader(reader) => {
+                texts(reader, rows, |value, text| nanoseconds.write(value.to_nanos(), text))
+            }
+            ColumnReader::FloatColumnReader(reader) => {
+                texts(reader, rows, |value, text| write!(text, "{value}"))
+            }
+            ColumnReader::DoubleColumnReader(reader) => {
+                texts(reader, rows, |&value, text| float(value, text))
+            }
+            ColumnReader::ByteArrayColumnReader(reader) => {
+                texts(reader, rows, |value, text| integers.write_bytes(value.data(), text))
+            }
+            ColumnReader::FixedLenByteArrayColumnReader(reader) => {
+                texts(reader, rows, |value, text| integers.write_bytes(value.data(), text))
+            }
+        }
+    }
+}
+
+/// The next rows of a column; a null is empty.
+fn texts<T: DataType>(
+    reader: &mut ColumnReaderImpl<T>,
+    (count, level): (usize, i16),
+    write: impl Fn(&T::T, &mut String) -> std::fmt::Result,
+) -> Result<Names, Problem> {
+    let (mut levels, mut values) = (Vec::new(), Vec::new());
+    let (read, ..) =
+        reader.read_records(count, Some(&mut levels), None, &mut values).map_err(damaged)?;
+    if read < count {
+        return Err(damaged("a column has too few values"));
+    }
+    let (mut texts, mut text, mut values) = (Names::default(), String::new(), values.iter());
+    for row in 0..count {
+        text.clear();
+        if levels.get(row).is_none_or(|&own| own == level)
+            && let Some(value) = values.next()
+        {
+            write(value, &mut text)
+                .or(Err(Problem::malformed("a decimal has more than 18 digits")))?;
+        }
+        texts.push(&text);
+    }
+    Ok(texts)
+}

@@ -1,0 +1,150 @@
+//! Excel workbooks, read cell by cell. The line of a row is its number in the sheet.
+
+use std::fs::File;
+use std::io::BufReader;
+
+use calamine::{DataRef, Reader, Xlsx};
+use tracelore_log::text::listed;
+
+use super::binary::Rows;
+use super::csv::{SAMPLE_ROWS, find_header};
+use crate::{Columns, Layout, Problem, ReadError, ReadOptions, limits};
+
+type Workbook = Xlsx<BufReader<File>>;
+type Row = (u64, Vec<String>);
+
+fn unreadable(error: calamine::XlsxError) -> Problem {
+    Problem::Malformed(format!("this zip file cannot be read as an xlsx workbook: {error}"))
+}
+
+pub(super) fn read(
+    file: File,
+    options: &ReadOptions,
+    rows: &mut Rows,
+) -> Result<Layout, ReadError> {
+    let mut workbook = Xlsx::new(BufReader::new(file)).map_err(unreadable)?;
+    let (sheet, header_line, columns) =
+        choose_sheet(&mut workbook, options, &mut rows.batch.notes)?;
+    rows.batch.notes.extend(columns.notes(options));
+    let mut scratch = String::new();
+    for row in rows_of(&mut workbook, &sheet)? {
+        let (line, cells) = row?;
+        if rows.is_full() {
+            rows.pass_on()?;
+        }
+        if rows.batch.rows.is_empty() {
+            columns.prepare(&mut rows.batch);
+        }
+        if line > header_line {
+            let field = |column: usize| cells.get(column).map_or("", String::as_str);
+            let pushed = columns.push(field, line, &mut scratch, &mut rows.batch);
+            rows.batch.tolerate(pushed, line)?;
+        }
+    }
+    Ok(Layout { sheet: Some(sheet), ..columns.layout() })
+}
+
+/// The sheet that was asked for, or else the first with an event column; with its header's line.
+fn choose_sheet(
+    workbook: &mut Workbook,
+    options: &ReadOptions,
+    notes: &mut Vec<String>,
+) -> Result<(String, u64, Columns), ReadError> {
+    let mut sheets = workbook.sheet_names();
+    let wanted = options.layout.sheet.as_ref().or(options
+        .earlier
+        .sheet
+        .as_ref()
+        .filter(|sheet| sheets.contains(sheet)));
+    if let Some(wanted) = wanted {
+        if !sheets.contains(wanted) {
+            return Err(Problem::Options(format!(
+                "there is no sheet `{wanted}`, only {}",
+                listed(&sheets, "and")
+            ))
+            .into());
+        }
+        sheets = vec![wanted.clone()];
+    }
+    let (mut tables, mut refusal) = (Vec::new(), None);
+    for sheet in sheets {
+        // A chart has no cells.
+        let Ok(rows) = rows_of(workbook, &sheet) else { continue };
+        let (lines, sample): (Vec<u64>, Vec<_>) =
+            rows.take(SAMPLE_ROWS).collect::<Result<_, _>>()?;
+        let (header, _) = find_header(&sample, options);
+        match sample.get(header).map(|names| Columns::choose(names, &sample[header + 1..], options))
+        {
+            Some(Ok(columns)) if header + 1 < sample.len() => {
+                tables.push((sheet, lines[header], columns))
+            }
+            Some(Err(problem)) => _ = refusal.get_or_insert(problem.at(lines[header])),
+            _ => {}
+        }
+    }
+    if let [(first, ..), (second, ..), ..] = &tables[..] {
+        notes.push(format!(
+            "reading only the sheet `{first}`; --sheet chooses another, such as `{second}`"
+        ));
+    }
+    tables.into_iter().next().ok_or_else(|| refusal.unwrap_or_else(|| Problem::Empty.into()))
+}
+
+/// The rows that are not blank.
+fn rows_of<'a>(
+    workbook: &'a mut Workbook,
+    sheet: &str,
+) -> Result<impl Iterator<Item = Result<Row, Problem>> + use<'a>, Problem> {
+    let mut cells = workbook.worksheet_cells_reader(sheet).map_err(unreadable)?;
+    let mut current: Option<Row> = None;
+    let mut is_over = false;
+    let mut next = move || {
+        while !is_over && let Some(cell) = cells.next_cell().map_err(unreadable)? {
+            let ((row, column), value) = (cell.get_position(), text(cell.get_value()));
+            let (line, column) = (u64::from(row) + 1, column as usize);
+            if value.is_empty() {
+                continue;
+            }
+            Problem::check_limit(column + 1, limits::COLUMNS, "columns")?;
+            let finished = current.take_if(|(own, _)| *own != line);
+            let (_, fields) = current.get_or_insert((line, Vec::new()));
+            fields.resize(fields.len().max(column + 1), String::new());
+            fields[column] = value;
+            if finished.is_some() {
+                return Ok(finished);
+            }
+        }
+        is_over = true;
+        Ok(current.take())
+    };
+    Ok(std::iter::from_fn(move || next().transpose()))
+}
+
+fn text(cell: &DataRef) -> String {
+    match cell {
+        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
+            text.trim().into()
+        }
+        DataRef::SharedString(text) => text.trim().into(),
+        DataRef::Int(number) => number.to_string(),
+        DataRef::Float(number) => number.to_string(),
+        DataRef::Bool(truth) => truth.to_string(),
+        DataRef::DateTime(time) => {
+            let (year, month, day, hour, minute, second, milli) = time.to_ymd_hms_milli();
+            let date = if time.as_f64() < 1.0 {
+                String::new()
+            } else {
+                format!("{year}-{month:02}-{day:02} ")
+            };
+            let clock = format!("{hour:02}:{minute:02}:{second:02}.{milli:03}");
+            // A date alone may be joined with a column of times of day.
+            if time.as_f64().fract() == 0.0 && !date.is_empty() {
+                date.trim_end().into()
+            } else {
+                date + &clock
+            }
+        }
+        DataRef::Error(error) => error.to_string(),
+        DataRef::Empty => String::new(),
+    }
+}
