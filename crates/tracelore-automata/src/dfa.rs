@@ -4,21 +4,14 @@ use std::hash::Hash;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
+use tracelore_logic::Formula;
 
-/// The most states that a construction may reach.
-pub const MAX_STATES: usize = 50_000;
+use crate::diagram::MAX_VARIABLES;
+use crate::finite::complete_traces;
+use crate::letters::event_set;
+use crate::limit::{MAX_STATES, TooLarge, within};
 
-/// An automaton would pass a limit.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error(
-    "the automaton would pass the limit of {limit} {what}; split the formula into smaller ones"
-)]
-pub struct TooLarge {
-    /// What there would be too many of.
-    pub what: &'static str,
-    /// How many are allowed.
-    pub limit: usize,
-}
+const MAX_TRANSITIONS: usize = 32_000_000;
 
 /// A state of a [`Dfa`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -48,6 +41,22 @@ pub enum Verdict {
     Settled,
 }
 
+impl Verdict {
+    /// In a minimal automaton, a state with only one possible outcome is a sink.
+    pub(crate) fn new(accepts: bool, is_sink: bool) -> Self {
+        match (accepts, is_sink) {
+            (false, true) => Self::Broken,
+            (false, false) => Self::Open,
+            (true, false) => Self::Holds,
+            (true, true) => Self::Settled,
+        }
+    }
+
+    pub(crate) fn accepts(self) -> bool {
+        matches!(self, Self::Holds | Self::Settled)
+    }
+}
+
 /// A minimal DFA. States are numbered breadth first, so equal languages give equal values.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Dfa {
@@ -57,7 +66,7 @@ pub struct Dfa {
 }
 
 /// Numbers all states reachable from `start` breadth first, and lists their successors.
-pub(crate) fn reach<S: Hash + Eq>(
+fn reach<S: Hash + Eq>(
     letters: usize,
     start: S,
     mut next: impl FnMut(&S, usize) -> S,
@@ -69,15 +78,47 @@ pub(crate) fn reach<S: Hash + Eq>(
             let to = next(&states[from], letter);
             table.push(State(states.insert_full(to).0 as u32));
         }
-        if states.len() > MAX_STATES {
-            return Err(TooLarge { what: "states", limit: MAX_STATES });
-        }
+        within(states.len(), MAX_STATES, "states")?;
+        within(table.len(), MAX_TRANSITIONS, "transitions")?;
         from += 1;
     }
     Ok((states, table))
 }
 
 impl Dfa {
+    /// The complete traces that satisfy a formula. `holds(letter, atom)` says which of
+    /// [`Formula::atoms`] are true in each letter.
+    pub fn of_formula(
+        formula: &Formula,
+        letters: usize,
+        holds: impl Fn(usize, usize) -> bool,
+    ) -> Result<Dfa, TooLarge> {
+        within(letters, MAX_VARIABLES, "letters")?;
+        let (graph, accepting) = complete_traces(formula, letters, |store| {
+            let guard =
+                |atom| event_set(store, letters, |letter| letters > 0 && holds(letter, atom));
+            (0..formula.atoms().len()).map(guard).collect()
+        })?;
+        let verdicts = graph.verdicts(&accepting);
+        Self::of_minimal(letters, &verdicts, |state, letter| {
+            graph.next(state, |at| at as usize + 1 == letter).0
+        })
+    }
+
+    /// The table of an automaton that is already minimal, and starts in state 0.
+    pub(crate) fn of_minimal(
+        letters: usize,
+        verdicts: &[Verdict],
+        next: impl Fn(u32, usize) -> u32,
+    ) -> Result<Dfa, TooLarge> {
+        let (states, next) = reach(letters, 0, |&state, letter| next(state, letter))?;
+        Ok(Dfa {
+            letters,
+            next,
+            verdicts: states.iter().map(|&state| verdicts[state as usize]).collect(),
+        })
+    }
+
     /// The minimal DFA of any deterministic system, explored from its start.
     pub fn explore<S: Hash + Eq>(
         letters: usize,
@@ -112,15 +153,9 @@ impl Dfa {
         for (state, &block) in blocks.iter().enumerate() {
             if block as usize == dfa.verdicts.len() {
                 let successors = row(state).iter().map(|to| State(blocks[to.index()]));
-                // In a minimal DFA, a state with only one possible outcome is a sink.
                 let is_sink = successors.clone().all(|to| to.0 == block);
                 dfa.next.extend(successors);
-                dfa.verdicts.push(match (accepting[state], is_sink) {
-                    (false, true) => Verdict::Broken,
-                    (false, false) => Verdict::Open,
-                    (true, false) => Verdict::Holds,
-                    (true, true) => Verdict::Settled,
-                });
+                dfa.verdicts.push(Verdict::new(accepting[state], is_sink));
             }
         }
         Ok(dfa)
@@ -151,7 +186,7 @@ impl Dfa {
     /// Whether a trace may end in this state.
     #[inline]
     pub fn accepts(&self, state: State) -> bool {
-        matches!(self.verdict(state), Verdict::Holds | Verdict::Settled)
+        self.verdict(state).accepts()
     }
 
     /// The state after a word.

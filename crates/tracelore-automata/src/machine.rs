@@ -2,17 +2,20 @@
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use tracelore_log::Alphabet;
+use tracelore_log::{Alphabet, Semantics};
 use tracelore_logic::Formula;
 
-use crate::{Dfa, TooLarge, Verdict};
+use crate::diagram::{Diagrams, FALSE, Id, TRUE};
+use crate::finite::prefixes;
+use crate::graph::{Builder, Graph};
+use crate::letters::{Letters, Steps};
+use crate::parity::Outlook;
+use crate::{Dfa, Finite, TooLarge, Verdict};
 
 /// Letters that a formula cannot tell apart: one letter of its DFA.
 pub type Class = usize;
 
-const MAX_PROPOSITIONS: usize = 14;
-
-/// A formula's DFA on complete traces, and which steps trigger it.
+/// A formula's DFA, and which steps trigger it.
 ///
 /// The *triggers* are a minimal set of events (on Boolean traces, of literals) without which no
 /// trace can break the rule: `a` for `G(a -> F b)`, `b` for `!b W a`. Where several sets would do,
@@ -23,68 +26,76 @@ const MAX_PROPOSITIONS: usize = 14;
 pub struct Machine {
     dfa: Dfa,
     atoms: Vec<String>,
-    /// On event logs, each atom's class; class 0 is every other event. On Boolean traces a class
-    /// is a valuation of the atoms, one bit each.
-    event_classes: Option<Vec<Class>>,
+    classes: Classes,
     triggers: Vec<bool>,
 }
 
+#[derive(Clone, Debug)]
+enum Classes {
+    /// Each atom's class; class 0 is every other event.
+    OfEvents(Vec<Class>),
+    /// A diagram over the atoms whose leaves are classes.
+    OfSignals(Diagrams, Id),
+}
+
 impl Machine {
-    /// For event logs, where each step is exactly one event.
-    pub fn for_events(formula: &Formula) -> Result<Self, TooLarge> {
-        // Events that give the same values to the operands of all temporal operators act alike.
-        let nodes = formula.nodes();
-        let mut is_plain: Vec<bool> = Vec::with_capacity(nodes.len());
-        let mut telling = Vec::new();
-        for node in nodes {
-            let plain =
-                !node.is_temporal() && node.operands().all(|operand| is_plain[operand.index()]);
-            telling.extend(node.operands().filter(|operand| !plain && is_plain[operand.index()]));
-            is_plain.push(plain);
-        }
-        telling.extend(is_plain[formula.root().index()].then_some(formula.root()));
-
-        let (mut signatures, mut members) =
-            (IndexSet::<Vec<bool>, FxBuildHasher>::default(), Vec::new());
-        let mut values = Vec::new();
-        let mut classify = |event: Option<usize>| {
-            formula.values_at(|atom| Some(atom) == event, None, &mut values);
-            let (class, is_new) =
-                signatures.insert_full(telling.iter().map(|id| values[id.index()]).collect());
-            members.extend(is_new.then_some(event));
-            class
+    /// On complete traces and under the universal semantics, its DFA accepts the traces that
+    /// satisfy the formula. Under the existential one (and for the prefixes of lassos) those are
+    /// all that are not [`Verdict::Broken`]; a state is then [`Verdict::Open`] if something is
+    /// still owed, so that a complete trace could not end there, and [`Verdict::Settled`] after a
+    /// good prefix.
+    pub fn new(formula: &Formula, semantics: Semantics, steps: Steps) -> Result<Self, TooLarge> {
+        let atoms = formula.atoms().to_vec();
+        let (event_classes, letters) = match steps {
+            Steps::Signals => (Vec::new(), Letters::new(&atoms, steps)?),
+            Steps::Events => {
+                let (classes, members) = classes_of_events(formula);
+                (classes, Letters::new(members.iter().map(|&atom| &atoms[atom]), steps)?)
+            }
         };
-        classify(None);
-        let event_classes = (0..formula.atoms().len()).map(|atom| classify(Some(atom))).collect();
+        let (graph, verdicts) = judge(formula, semantics, &letters)?;
+        let literals = trigger_literals(&graph, &verdicts, &letters);
 
-        let dfa =
-            Dfa::of_formula(formula, members.len(), |class, atom| members[class] == Some(atom))?;
-        let triggers = triggers(&dfa, members.len() - 1, |event, class| class == event + 1);
-        Ok(Self {
-            dfa,
-            atoms: formula.atoms().to_vec(),
-            event_classes: Some(event_classes),
-            triggers,
-        })
-    }
-
-    /// For Boolean traces, where each step is any set of propositions.
-    pub fn for_signals(formula: &Formula) -> Result<Self, TooLarge> {
-        let atoms = formula.atoms().len();
-        if atoms > MAX_PROPOSITIONS {
-            return Err(TooLarge { what: "propositions", limit: MAX_PROPOSITIONS });
+        // Each class is known by the true variables of one of its letters.
+        let (classes, examples) = match steps {
+            Steps::Signals => classes_of_signals(&graph, &literals)?,
+            Steps::Events => {
+                let examples =
+                    (0..=letters.len() as u32).map(|class| Vec::from_iter(class.checked_sub(1)));
+                (Classes::OfEvents(event_classes), examples.collect())
+            }
+        };
+        let dfa = Dfa::of_minimal(examples.len(), &verdicts, |state, class| {
+            graph.next(state, |variable| examples[class].contains(&variable)).0
+        })?;
+        let is_trigger = |example: &Vec<u32>| {
+            (0..)
+                .zip(&literals)
+                .any(|(variable, triggers)| triggers[usize::from(example.contains(&variable))])
+        };
+        let mut triggers: Vec<bool> = examples.iter().map(is_trigger).collect();
+        let survives = |class| {
+            dfa.states().any(|state| dfa.verdict(dfa.next(state, class)) != Verdict::Broken)
+        };
+        if !(0..triggers.len()).any(|class| triggers[class] && survives(class)) {
+            triggers.fill(false);
         }
-        let holds = |class: Class, atom: usize| class >> atom & 1 == 1;
-        let dfa = Dfa::of_formula(formula, 1 << atoms, holds)?;
-        let triggers = triggers(&dfa, 2 * atoms, |literal, class| {
-            holds(class, literal % atoms) == (literal < atoms)
-        });
-        Ok(Self { dfa, atoms: formula.atoms().to_vec(), event_classes: None, triggers })
+        Ok(Self { dfa, atoms, classes, triggers })
     }
 
-    /// For logs of this alphabet's kind.
+    /// For complete traces in which each step is exactly one event.
+    pub fn for_events(formula: &Formula) -> Result<Self, TooLarge> {
+        Self::new(formula, Semantics::Complete, Steps::Events)
+    }
+
+    /// For complete traces in which each step is any set of propositions.
+    pub fn for_signals(formula: &Formula) -> Result<Self, TooLarge> {
+        Self::new(formula, Semantics::Complete, Steps::Signals)
+    }
+
+    /// For complete traces of this alphabet's kind.
     pub fn for_alphabet(formula: &Formula, alphabet: &Alphabet) -> Result<Self, TooLarge> {
-        if alphabet.is_boolean() { Self::for_signals(formula) } else { Self::for_events(formula) }
+        Self::new(formula, Semantics::Complete, Steps::of(alphabet))
     }
 
     /// The automaton, whose letters are classes.
@@ -100,10 +111,13 @@ impl Machine {
 
     /// The class of a step, given which of [`Self::atoms`] are true in it.
     pub fn class(&self, holds: impl Fn(usize) -> bool) -> Class {
-        let mut true_atoms = (0..self.atoms.len()).filter(|&atom| holds(atom));
-        match &self.event_classes {
-            Some(classes) => true_atoms.next().map_or(0, |atom| classes[atom]),
-            None => true_atoms.map(|atom| 1 << atom).sum(),
+        match &self.classes {
+            Classes::OfEvents(classes) => {
+                (0..classes.len()).find(|&atom| holds(atom)).map_or(0, |atom| classes[atom])
+            }
+            Classes::OfSignals(diagrams, root) => {
+                diagrams[diagrams.follow(*root, |atom| holds(atom as usize))].high as Class
+            }
         }
     }
 
@@ -128,37 +142,118 @@ impl Machine {
     }
 }
 
-/// Marks the classes covered by a minimal subset of the candidates without which no trace fails.
-fn triggers(dfa: &Dfa, candidates: usize, covers: impl Fn(usize, Class) -> bool) -> Vec<bool> {
-    let classes = 0..dfa.letter_count();
-    let covered = |kept: &[bool]| -> Vec<bool> {
-        classes
-            .clone()
-            .map(|class| {
-                (0..candidates).any(|candidate| kept[candidate] && covers(candidate, class))
-            })
-            .collect()
+/// The minimal automaton with the verdicts that [`Machine::new`] describes.
+fn judge(
+    formula: &Formula,
+    semantics: Semantics,
+    letters: &Letters,
+) -> Result<(Graph, Vec<Verdict>), TooLarge> {
+    let is_exact = matches!(semantics, Semantics::Complete | Semantics::Universal);
+    let ends = Finite::over(
+        formula,
+        if is_exact { semantics } else { Semantics::Complete },
+        letters.clone(),
+    )?;
+    if is_exact {
+        let verdicts = ends.graph.verdicts(&ends.accepting);
+        return Ok((ends.graph, verdicts));
+    }
+    const VERDICTS: [Verdict; 4] =
+        [Verdict::Broken, Verdict::Open, Verdict::Holds, Verdict::Settled];
+    let (prefixes, outlooks) = prefixes(formula, letters)?;
+    let (graph, pairs) = prefixes.product(&ends.graph)?;
+    let verdict = |&(prefix, end): &(u32, u32)| match outlooks[prefix as usize] {
+        Outlook::Empty => Verdict::Broken,
+        Outlook::Undecided => Verdict::new(ends.accepting[end as usize], false),
+        Outlook::Universal => Verdict::Settled,
     };
-    let suffices = |kept: &[bool]| {
-        let covered = covered(kept);
-        let reachable = dfa.reachable(|class| !covered[class]);
-        dfa.states().all(|state| !reachable[state.index()] || dfa.accepts(state))
+    let (graph, outputs) =
+        graph.minimise(pairs.iter().map(|pair| verdict(pair) as u32).collect())?;
+    Ok((graph, outputs.iter().map(|&output| VERDICTS[output as usize]).collect()))
+}
+
+/// The class of each atom, and an atom of each class after the first. Events act alike if they
+/// give the same values to the operands of all temporal operators.
+fn classes_of_events(formula: &Formula) -> (Vec<Class>, Vec<usize>) {
+    let mut is_plain: Vec<bool> = Vec::with_capacity(formula.size());
+    let mut telling = Vec::new();
+    for node in formula.nodes() {
+        let plain = !node.is_temporal() && node.operands().all(|operand| is_plain[operand.index()]);
+        telling.extend(node.operands().filter(|operand| !plain && is_plain[operand.index()]));
+        is_plain.push(plain);
+    }
+    telling.extend(is_plain[formula.root().index()].then_some(formula.root()));
+
+    let mut signatures = IndexSet::<Vec<bool>, FxBuildHasher>::default();
+    let (mut members, mut values) = (Vec::new(), Vec::new());
+    let mut classify = |event: Option<usize>| {
+        formula.values_at(|atom| Some(atom) == event, None, &mut values);
+        let (class, is_new) =
+            signatures.insert_full(telling.iter().map(|id| values[id.index()]).collect());
+        members.extend(event.filter(|_| is_new));
+        class
     };
-    let mut kept = vec![true; candidates];
-    if suffices(&kept) {
-        for candidate in (0..candidates).rev() {
-            kept[candidate] = false;
-            kept[candidate] = !suffices(&kept);
+    classify(None);
+    ((0..formula.atoms().len()).map(|atom| classify(Some(atom))).collect(), members)
+}
+
+/// Letters act alike if they agree on being triggers and on the successor of every state.
+fn classes_of_signals(
+    graph: &Graph,
+    literals: &[[bool; 2]],
+) -> Result<(Classes, Vec<Vec<u32>>), TooLarge> {
+    let mut store = graph.diagrams.clone();
+    let triggered = literals.iter().enumerate().rev().fold(FALSE, |rest, (variable, triggers)| {
+        let [low, high] = triggers.map(|triggers| if triggers { TRUE } else { rest });
+        store.branch(variable as u32, low, high)
+    });
+    let root = graph.roots.iter().fold(triggered, |all, &root| store.zip(all, root));
+    store.check()?;
+    let (leaves, examples): (IndexSet<_, FxBuildHasher>, _) =
+        store.leaves(root).map(|(leaf, example)| (store[leaf].pair(), example)).unzip();
+    let mut builder = Builder::new(());
+    builder
+        .add(&mut store, root, |_, leaf| ((), leaves.get_index_of(&leaf).unwrap_or(0) as u32))?;
+    let classifier = builder.finish()?.0;
+    Ok((Classes::OfSignals(classifier.diagrams, classifier.roots[0]), examples))
+}
+
+/// For each variable and value, whether it is in a minimal set of literals without which no trace
+/// fails. To forbid an event's variable is to forbid that event and no other.
+fn trigger_literals(graph: &Graph, verdicts: &[Verdict], letters: &Letters) -> Vec<[bool; 2]> {
+    let (mut seen, mut pending) = (Vec::new(), Vec::new());
+    let mut suffices = |kept: &[[bool; 2]]| {
+        seen.clear();
+        seen.resize(graph.diagrams.nodes().len(), false);
+        pending.clear();
+        pending.extend((!kept.contains(&[true; 2])).then_some(graph.roots[0]));
+        while let Some(id) = pending.pop() {
+            let node = graph.diagrams[id];
+            if std::mem::replace(&mut seen[id as usize], true) {
+                continue;
+            } else if !node.is_leaf() {
+                let branches = [node.low, node.high].into_iter().zip(kept[node.variable as usize]);
+                pending.extend(branches.filter(|&(_, forbidden)| !forbidden).map(|(id, _)| id));
+            } else if verdicts[node.low as usize].accepts() {
+                pending.push(graph.roots[node.low as usize]);
+            } else {
+                return false;
+            }
         }
-        let covered = covered(&kept);
-        let survives = |class| {
-            dfa.states().any(|state| dfa.verdict(dfa.next(state, class)) != Verdict::Broken)
-        };
-        if classes.clone().any(|class| covered[class] && survives(class)) {
-            return covered;
+        verdicts[0].accepts()
+    };
+    let mut kept = vec![[letters.steps == Steps::Signals, true]; letters.len()];
+    if !suffices(&kept) {
+        return vec![[false; 2]; letters.len()];
+    }
+    for value in [0, 1] {
+        for variable in (0..letters.len()).rev() {
+            if std::mem::take(&mut kept[variable][value]) {
+                kept[variable][value] = !suffices(&kept);
+            }
         }
     }
-    vec![false; dfa.letter_count()]
+    kept
 }
 
 #[cfg(test)]
@@ -186,6 +281,7 @@ mod tests {
             assert_eq!(found, expected, "{formula}");
         }
         let machine = Machine::for_signals(&"G(!a -> b)".parse().unwrap()).unwrap();
-        assert_eq!(machine.triggers, [true, false, true, false]);
+        let triggers = |a, b| machine.is_trigger(machine.class(|atom| [a, b][atom]));
+        assert!(triggers(false, false) && triggers(false, true) && !triggers(true, false));
     }
 }
