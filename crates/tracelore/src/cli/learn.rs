@@ -1,10 +1,67 @@
 //! `tracelore learn`.
 
-use super::output::{Outcome, Output};
+use std::path::PathBuf;
 
+use itertools::Itertools;
+use tracelore_log::text::counted;
+use tracelore_model::{LearnOptions, Model};
+
+use super::input::InputArgs;
+use super::output::{Outcome, Output, share};
+
+/// Learn a short, ranked set of rules, and a model for `check` and `predict`
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  tracelore learn good-runs.csv -o model.json")]
+pub struct Args {
+    /// Save the model here
+    #[arg(short, long, value_name = "MODEL")]
+    output: Option<PathBuf>,
+    /// The share of the traces that trigger a rule that may break it
+    #[arg(long, value_name = "SHARE", default_value_t = LearnOptions::default().tolerance, value_parser = share)]
+    tolerance: f64,
+    /// The most normal traces that `check` may flag [default: 0.001, or 0.0001 of a stream's events]
+    #[arg(long, value_name = "RATE", value_parser = share)]
+    false_alarms: Option<f64>,
+    /// How many rules to print as text
+    #[arg(long, value_name = "N", default_value_t = 20)]
+    top: usize,
+    #[command(flatten)]
+    input: InputArgs,
+}
 
-pub fn run(_: Args, _: &mut Output) -> anyhow::Result<Outcome> {
-    anyhow::bail!("this command is not built yet")
+pub fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
+    let input = args.input.read(None)?;
+    let options = LearnOptions { tolerance: args.tolerance, false_alarms: args.false_alarms };
+    let model = Model::learn_from(&input, options)?;
+    if let Some(path) = &args.output {
+        model.save(path)?;
+    }
+    if out.wants_json {
+        out.json(&serde_json::json!({"rules": model.rules, "semantics": model.semantics}))?;
+    } else {
+        print(&model, args.top, out)?;
+    }
+    Ok(Outcome::Fine)
+}
+
+fn print(model: &Model, top: usize, out: &mut Output) -> std::io::Result<()> {
+    out.line(model.headline())?;
+    for rule in model.rules.iter().take(top) {
+        let facts = [model.delay(rule), Some(model.evidence(rule)), Some(Model::worth(rule))];
+        out.line("")?;
+        out.line(format!("{:<4} {}", rule.id, rule.text))?;
+        out.line(format!("     {}", facts.iter().flatten().join("; ")))?;
+        if let Some(formula) = &rule.formula {
+            out.line(format!("     {formula}"))?;
+        }
+    }
+    if let Some(more @ 1..) = model.rules.len().checked_sub(top) {
+        out.line("")?;
+        out.line(format!(
+            "... and {} (--top {} shows all).",
+            counted(more as u64, "more rule"),
+            model.rules.len()
+        ))?;
+    }
+    Ok(())
 }

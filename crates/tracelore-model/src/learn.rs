@@ -1,0 +1,87 @@
+//! The main job.
+
+use tracelore_log::{Log, Parts, PartsError, Semantics};
+use tracelore_read::{Input, ReadOptions};
+
+use crate::{Census, Model};
+
+/// How strict learning is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LearnOptions {
+    /// The share of the traces that trigger a listed rule that may break it; on a stream, the
+    /// share of its triggers.
+    pub tolerance: f64,
+    /// The ceiling on the share of normal traces that `check` flags, or of a stream's events.
+    /// `None` is 0.001 and 0.0001, of which as little as possible is used.
+    pub false_alarms: Option<f64>,
+}
+
+impl Default for LearnOptions {
+    fn default() -> Self {
+        Self { tolerance: 0.1, false_alarms: None }
+    }
+}
+
+/// Why there is no model.
+#[derive(Debug, thiserror::Error)]
+pub enum LearnError {
+    /// The log is empty.
+    #[error("there are no events to learn from")]
+    NoEvents,
+    /// An option is out of range.
+    #[error("{0} must be a share from 0 to 1")]
+    NotAShare(&'static str),
+    /// An event log has no loops, and a good prefix cannot show a rule about all its steps.
+    #[error("event logs are learned under the complete or the existential semantics, not {0}")]
+    Semantics(Semantics),
+    /// A round failed.
+    #[error(transparent)]
+    Parts(#[from] PartsError),
+}
+
+impl Model {
+    /// Learns from files as they were read. The model remembers how.
+    pub fn learn_from(input: &Input, options: LearnOptions) -> Result<Self, LearnError> {
+        let model = Self::learn_with(&input.log, input.negatives.as_ref(), options)?;
+        Ok(Self { reading: input.options.clone(), ..model })
+    }
+
+    /// Learns from a [`Log`], or from a log in parts elsewhere.
+    pub fn learn(parts: &impl Parts, options: LearnOptions) -> Result<Self, LearnError> {
+        Self::learn_with(parts, None, options)
+    }
+
+    fn learn_with(
+        parts: &impl Parts,
+        _negatives: Option<&Log>,
+        options: LearnOptions,
+    ) -> Result<Self, LearnError> {
+        for (name, share) in [
+            ("the tolerance", Some(options.tolerance)),
+            ("the false-alarm rate", options.false_alarms),
+        ] {
+            if share.is_some_and(|share| !(0.0..=1.0).contains(&share)) {
+                return Err(LearnError::NotAShare(name));
+            }
+        }
+        let schema = parts.schema();
+        let boolean = schema.alphabet.is_boolean();
+        if !boolean && matches!(schema.semantics, Semantics::Universal | Semantics::Lasso) {
+            return Err(LearnError::Semantics(schema.semantics));
+        }
+        let training = parts.run(&Census)?;
+        if training.events == 0 {
+            return Err(LearnError::NoEvents);
+        }
+        let learned = tracelore_rules::learn(parts, options.tolerance)?;
+        Ok(Self {
+            semantics: schema.semantics,
+            boolean,
+            clock: schema.clock,
+            training,
+            baseline_bits: learned.baseline_bits,
+            rules: learned.rules,
+            reading: ReadOptions::default(),
+        })
+    }
+}
