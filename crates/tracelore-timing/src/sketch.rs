@@ -6,10 +6,12 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use tracelore_log::Clock;
 
+use crate::bounds::{TickBounds, extremes, rank, units};
+use crate::scale::Scale;
 use crate::{Bounds, Damaged};
 
-/// Each doubling of the delay is cut into `2^FINE_BITS` buckets, so a bucket is at most 3% wide.
-const FINE_BITS: u32 = 5;
+/// A bucket is at most 3% wide.
+const SCALE: Scale = Scale { bits: 5 };
 
 /// The delays of one step, in ticks, as a histogram on a logarithmic scale.
 ///
@@ -34,7 +36,7 @@ pub struct DelaySketch {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Bucket {
-    key: u16,
+    key: u32,
     min: u64,
     max: u64,
     count: u64,
@@ -51,16 +53,17 @@ pub struct Bar {
     pub count: u64,
 }
 
-#[inline]
-fn key(ticks: u64) -> u16 {
-    let shift = (ticks | 1).ilog2().saturating_sub(FINE_BITS);
-    ((u64::from(shift) << FINE_BITS) + (ticks >> shift)) as u16
-}
-
 impl Bucket {
     #[inline]
     fn of(ticks: u64) -> Self {
-        Self { key: key(ticks), min: ticks, max: ticks, count: 1 }
+        Self { key: SCALE.bin(ticks), min: ticks, max: ticks, count: 1 }
+    }
+
+    #[inline]
+    fn absorb(&mut self, other: Self) {
+        self.min = self.min.min(other.min);
+        self.max = self.max.max(other.max);
+        self.count += other.count;
     }
 
     /// Its delay of this rank, from 0, taking them to be evenly spread.
@@ -85,12 +88,7 @@ impl DelaySketch {
     #[inline]
     fn insert(&mut self, new: Bucket) {
         match self.buckets.binary_search_by_key(&new.key, |bucket| bucket.key) {
-            Ok(place) => {
-                let bucket = &mut self.buckets[place];
-                bucket.min = bucket.min.min(new.min);
-                bucket.max = bucket.max.max(new.max);
-                bucket.count += new.count;
-            }
+            Ok(place) => self.buckets[place].absorb(new),
             Err(place) => self.buckets.insert(place, new),
         }
     }
@@ -117,9 +115,8 @@ impl DelaySketch {
 
     /// The least delay that this share of the delays do not exceed.
     pub fn quantile(&self, share: f64) -> Option<i64> {
-        let last = self.count().checked_sub(1)?;
-        let rank = ((share * self.count() as f64).ceil() as u64).saturating_sub(1);
-        Some(modes::Ranks::new(&self.buckets).at(rank.min(last)) as i64)
+        let ranks = modes::Ranks::new(&self.buckets);
+        (!self.is_empty()).then(|| ranks.at(rank(share, self.count())) as i64)
     }
 
     /// Bounds that hold the middle 95% of the delays, whatever their shape; where they fall into
@@ -144,15 +141,37 @@ impl DelaySketch {
             };
             self.buckets.iter().map(part).sum()
         };
-        let units = |ticks| ticks as f64 / clock.ticks_per_unit() as f64;
         let edges = [start].into_iter().chain(inner).chain([end]).dedup();
         let bar = |(low, high)| Bar {
-            low: units(low),
-            high: units(high),
+            low: units(clock, low),
+            high: units(clock, high),
             count: below(high) - below(low),
         };
         edges.tuple_windows().map(bar).collect()
     }
+}
+
+/// What [`DelaySketch::describe`] gives for one or more delays.
+pub(crate) fn describe(delays: &[u64]) -> TickBounds {
+    let (min, max) = extremes(delays);
+    let keys = SCALE.bin(min)..SCALE.bin(max) + 1;
+    let mut sketch = DelaySketch::default();
+    if delays.len() * 8 < keys.len() {
+        delays.iter().for_each(|&delay| sketch.insert(Bucket::of(delay)));
+    } else {
+        // With a bucket for every key, none has to be searched for.
+        sketch.buckets.extend(keys.clone().map(|key| Bucket {
+            key,
+            min: u64::MAX,
+            max: 0,
+            count: 0,
+        }));
+        for new in delays.iter().map(|&delay| Bucket::of(delay)) {
+            sketch.buckets[(new.key - keys.start) as usize].absorb(new);
+        }
+        sketch.buckets.retain(|bucket| bucket.count > 0);
+    }
+    modes::describe(&sketch.buckets)
 }
 
 impl FromIterator<i64> for DelaySketch {
@@ -173,11 +192,11 @@ impl TryFrom<Vec<[u64; 3]>> for DelaySketch {
     type Error = Damaged;
 
     fn try_from(rows: Vec<[u64; 3]>) -> Result<Self, Damaged> {
-        let bucket = |[min, max, count]: [u64; 3]| Bucket { key: key(min), min, max, count };
+        let bucket = |[min, max, count]: [u64; 3]| Bucket { key: SCALE.bin(min), min, max, count };
         let buckets: Vec<_> = rows.into_iter().map(bucket).collect();
         let sound = |bucket: &Bucket| {
             (bucket.min..=i64::MAX as u64).contains(&bucket.max)
-                && key(bucket.max) == bucket.key
+                && SCALE.bin(bucket.max) == bucket.key
                 && (1..1 << 48).contains(&bucket.count)
         };
         if buckets.iter().all(sound) && buckets.is_sorted_by(|a, b| a.key < b.key) {
