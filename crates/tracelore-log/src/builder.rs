@@ -139,31 +139,46 @@ impl LogBuilder {
         time: Option<Time>,
         line: u64,
     ) -> Result<(), BuildError> {
-        let fits = self.letters.len().max(self.cases.text().len()) < u32::MAX as usize;
-        let line = self.number(line).filter(|_| fits).ok_or(BuildError::TooLong)?;
-        match time {
-            Some(time) if self.times.values.len() == self.letters.len() => self.times.push(time),
-            None if self.times.values.is_empty() => {}
-            _ => return Err(BuildError::MixedTimes),
-        }
-        if !self.owners.is_empty() {
-            self.owners.push(case.0);
-        } else if case.0 < self.last_case {
-            self.start_owners(case);
-        }
-        self.last_case = case.0;
-        self.heads[case.index()].steps_end += 1;
-        self.letters.push(letter);
-        self.lines.push(line);
-        Ok(())
+        self.extend(std::iter::once((case, letter, line)), time.as_slice())
     }
 
-    #[cold]
-    fn start_owners(&mut self, next: CaseId) {
-        for (case, head) in (0..).zip(&self.heads) {
-            self.owners.extend(std::iter::repeat_n(case, head.steps_end as usize));
+    /// Adds many steps, each with its line, and with one time each or none at all.
+    #[inline]
+    pub fn extend(
+        &mut self,
+        steps: impl ExactSizeIterator<Item = (CaseId, Letter, u64)> + Clone,
+        times: &[Time],
+    ) -> Result<(), BuildError> {
+        let (rows, timed) =
+            (self.letters.len() + steps.len(), self.times.values.len() + times.len());
+        if timed != 0 && timed != rows {
+            return Err(BuildError::MixedTimes);
         }
-        self.owners.push(next.0);
+        let last_line = steps.clone().map(|(_, _, line)| line).max().unwrap_or(0);
+        if self.number(last_line).is_none()
+            || rows.max(self.cases.text().len()) >= u32::MAX as usize
+        {
+            return Err(BuildError::TooLong);
+        }
+        let (cases, lines_before) = (steps.clone().map(|(case, ..)| case.0), self.lines_before);
+        let goes_back = cases.clone().next().is_some_and(|first| first < self.last_case);
+        if !self.owners.is_empty() || goes_back || !cases.clone().is_sorted() {
+            if self.owners.is_empty() {
+                let counts =
+                    (0..).zip(&self.heads).map(|(case, head)| (case, head.steps_end as usize));
+                self.owners
+                    .extend(counts.flat_map(|(case, count)| std::iter::repeat_n(case, count)));
+            }
+            self.owners.extend(cases.clone());
+        }
+        for case in cases {
+            self.heads[case as usize].steps_end += 1;
+            self.last_case = case;
+        }
+        self.letters.extend(steps.clone().map(|(_, letter, _)| letter));
+        self.lines.extend(steps.map(|(_, _, line)| line as u32 + lines_before));
+        self.times.extend(times);
+        Ok(())
     }
 
     #[inline]

@@ -1,25 +1,29 @@
 //! Strings numbered in order of arrival.
 
-use std::hash::Hasher;
+use std::hash::BuildHasher;
 
-use hashbrown::HashTable;
-use rustc_hash::FxHasher;
+use rustc_hash::FxBuildHasher;
 
 /// Numbered strings in one buffer, so that millions of case ids cost no allocation each.
 #[derive(Clone, Debug, Default)]
 pub struct Names {
     text: String,
     ends: Vec<usize>,
-    /// Each number with its hash, so that growing the table does not visit the text.
-    table: HashTable<(u32, u32)>,
+    /// Open addressing with linear probes. A slot holds a hash, so that neither a miss nor growth
+    /// visits the text, and a number; it is free if the hash is zero.
+    slots: Vec<(u32, u32)>,
+    interned: usize,
 }
 
 impl Names {
     /// The number of this name; the next free one if it is new.
-    #[inline]
+    #[inline(always)]
     pub fn intern(&mut self, name: &str) -> u32 {
         let hash = hash(name);
-        self.find_hashed(name, hash).unwrap_or_else(|| self.insert(name, hash))
+        match self.find_hashed(name, hash) {
+            Some(number) => number,
+            None => self.insert(name, hash),
+        }
     }
 
     /// The number of an interned name.
@@ -28,16 +32,38 @@ impl Names {
         self.find_hashed(name, hash(name))
     }
 
-    #[inline]
+    #[inline(always)]
     fn find_hashed(&self, name: &str, hash: u32) -> Option<u32> {
-        let same = |&(number, known): &(u32, u32)| known == hash && self.is(number, name);
-        self.table.find(widen(hash), same).map(|&(number, _)| number)
+        let mut place = hash as usize;
+        loop {
+            match *self.slots.get(place & self.slots.len().wrapping_sub(1))? {
+                (known, number) if known == hash && self.is(number, name) => return Some(number),
+                (0, _) => return None,
+                _ => place += 1,
+            }
+        }
     }
 
+    #[inline(never)]
     fn insert(&mut self, name: &str, hash: u32) -> u32 {
+        self.interned += 1;
+        if 3 * self.interned > 2 * self.slots.len() {
+            // A small alphabet gets a sparse table, where a lookup hardly ever takes a second probe.
+            let larger = vec![(0, 0); (2 * self.slots.len()).max(2048)];
+            let old = std::mem::replace(&mut self.slots, larger);
+            old.into_iter().filter(|&(hash, _)| hash != 0).for_each(|slot| self.place(slot));
+        }
         let number = self.push(name);
-        self.table.insert_unique(widen(hash), (number, hash), |&(_, hash)| widen(hash));
+        self.place((hash, number));
         number
+    }
+
+    fn place(&mut self, slot: (u32, u32)) {
+        let (mut place, mask) = (slot.0 as usize, self.slots.len() - 1);
+        while self.slots[place & mask].0 != 0 {
+            place += 1;
+        }
+        self.slots[place & mask] = slot;
     }
 
     /// Gives a name a number of its own, which [`Self::intern`] never returns.
@@ -54,9 +80,11 @@ impl Names {
     }
 
     /// Whether this number has this name.
-    #[inline]
+    #[inline(always)]
     pub fn is(&self, number: u32, name: &str) -> bool {
-        self.text.as_bytes()[self.span(number)] == *name.as_bytes()
+        let (known, name) = (&self.text.as_bytes()[self.span(number)], name.as_bytes());
+        known.len() == name.len()
+            && if name.len() <= 16 { words(known) == words(name) } else { known == name }
     }
 
     #[inline]
@@ -90,15 +118,32 @@ impl Names {
     }
 }
 
-#[inline]
-fn hash(name: &str) -> u32 {
-    let mut hasher = FxHasher::default();
-    hasher.write(name.as_bytes());
-    hasher.finish() as u32
+/// Two words that tell apart all texts of one length up to 16, without a call or a loop.
+#[inline(always)]
+fn words(text: &[u8]) -> [u64; 2] {
+    if let (Some(first), Some(last)) = (text.first_chunk(), text.last_chunk()) {
+        [u64::from_le_bytes(*first), u64::from_le_bytes(*last)]
+    } else if let (Some(first), Some(last)) = (text.first_chunk(), text.last_chunk()) {
+        [u32::from_le_bytes(*first).into(), u32::from_le_bytes(*last).into()]
+    } else if let (Some(&first), Some(&last)) = (text.first(), text.last()) {
+        [u16::from_le_bytes([first, last]).into(), text[text.len() / 2].into()]
+    } else {
+        [0, 0]
+    }
 }
 
-/// The table takes its slot from the low bits of a hash and its tag from the high ones.
-#[inline]
-fn widen(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
+/// Never zero.
+#[inline(always)]
+fn hash(name: &str) -> u32 {
+    const TAKEN: u32 = 1 << 31;
+    if name.len() > 16 {
+        return FxBuildHasher.hash_one(name) as u32 | TAKEN;
+    }
+    // The folded product of wyhash, with digits of pi to keep the factors from being zero.
+    let [first, last] = words(name.as_bytes());
+    let product =
+        u128::from(first ^ 0x243f_6a88_85a3_08d3) * u128::from(last ^ 0x9319_8a2e_0370_7344);
+    let folded = (product >> 64) as u64 ^ product as u64;
+    (folded.wrapping_add(name.len() as u64).wrapping_mul(0xa409_3822_299f_31d1) >> 32) as u32
+        | TAKEN
 }

@@ -12,8 +12,16 @@ pub(crate) struct Ticks {
 }
 
 impl Ticks {
+    pub fn extend(&mut self, times: &[Time]) {
+        if times.iter().all(|time| time.decimals == self.decimals) {
+            self.values.extend(times.iter().map(|time| time.ticks));
+        } else {
+            times.iter().for_each(|&time| self.push(time));
+        }
+    }
+
     #[inline]
-    pub fn push(&mut self, time: Time) {
+    fn push(&mut self, time: Time) {
         let factor = self.decimals.checked_sub(time.decimals).map(|by| POWERS[usize::from(by)]);
         match factor.and_then(|factor| time.ticks.checked_mul(factor)) {
             Some(ticks) => self.values.push(ticks),
@@ -51,16 +59,18 @@ impl Ticks {
 
     /// Drops the decimals that are zero throughout, so that `1.500` and `1.5` give the same log.
     pub fn trim(&mut self) {
-        let mut zeros = self.decimals;
-        for ticks in &self.values {
-            if zeros == 0 {
-                return;
-            }
-            while ticks % POWERS[usize::from(zeros)] != 0 {
-                zeros -= 1;
-            }
+        self.trim_by::<3>();
+        self.trim_by::<1>();
+    }
+
+    /// Dividing by a constant is several times faster.
+    fn trim_by<const ZEROS: usize>(&mut self) {
+        while usize::from(self.decimals) >= ZEROS
+            && self.values.iter().all(|ticks| ticks % POWERS[ZEROS] == 0)
+        {
+            self.values.iter_mut().for_each(|ticks| *ticks /= POWERS[ZEROS]);
+            self.decimals -= ZEROS as u8;
         }
-        self.set_decimals(self.decimals - zeros);
     }
 }
 

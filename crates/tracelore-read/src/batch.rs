@@ -107,6 +107,12 @@ impl Batch {
         Self { settings: self.settings.clone(), ..Self::default() }
     }
 
+    /// Makes room for so many rows.
+    pub fn reserve(&mut self, rows: usize) {
+        self.rows.reserve(rows);
+        self.times.values.reserve(rows);
+    }
+
     /// Hands over the rows so far.
     pub fn take(&mut self) -> Self {
         let fresh = self.fresh();
@@ -114,7 +120,7 @@ impl Batch {
     }
 
     /// The trace with this case id, or without one the file's stream.
-    #[inline]
+    #[inline(always)]
     fn case(&mut self, id: Option<&str>, line: u64) -> u32 {
         let case = match (id.filter(|_| !self.settings.omits_cases), self.last_case) {
             (Some(id), Some(last)) if self.cases.is(last, id) => return last,
@@ -161,9 +167,25 @@ impl Batch {
         line: u64,
     ) -> Result<(), Problem> {
         self.push_time(time, line)?;
+        self.push_row(case, step, line);
+        Ok(())
+    }
+
+    /// As [`Self::push`] for the common row, whose time needs no further thought. Says if it was.
+    #[inline(always)]
+    pub fn push_plain(&mut self, case: Option<&str>, step: &str, time: &str, line: u64) -> bool {
+        let is_plain =
+            matches!(self.settings.time_format, TimeFormat::Usual) && self.times.push_plain(time);
+        if is_plain {
+            self.push_row(case, step, line);
+        }
+        is_plain
+    }
+
+    #[inline(always)]
+    fn push_row(&mut self, case: Option<&str>, step: &str, line: u64) {
         let row = Row { case: self.case(case, line), step: self.steps.intern(step), line };
         self.rows.push(row);
-        Ok(())
     }
 
     /// Adds a row to a trace, which may be the next one to be declared.

@@ -174,12 +174,10 @@ impl Consumer for Collector<'_> {
             self.unfinished = None;
         }
         let (letters, cases) = (self.letters(batch, origin)?, self.cases(batch, origin.file));
-        for (index, row) in batch.rows.iter().enumerate() {
-            let (case, letter) = (cases[row.case as usize], letters[row.step as usize]);
-            let pushed =
-                self.builder.push(case, letter, batch.times.values.get(index).copied(), row.line);
-            pushed.map_err(|error| Problem::from(error).at(row.line))?;
-        }
+        let step = |row: &crate::batch::Row| {
+            (cases[row.case as usize], letters[row.step as usize], row.line)
+        };
+        self.builder.extend(batch.rows.iter().map(step), &batch.times.values)?;
         for end in &batch.ends {
             if let Some(step) = end.loop_start {
                 self.builder.set_loop_start(cases[end.case as usize], step);

@@ -285,8 +285,14 @@ impl Columns {
         }
     }
 
+    /// The case, event and time, if a row needs nothing else for [`Batch::push_plain`].
+    pub(crate) fn plain(&self) -> Option<(Option<usize>, usize, Option<usize>)> {
+        let is_plain =
+            self.event.len() == 1 && self.lifecycle.or(self.date).is_none() && !self.messages;
+        is_plain.then(|| (self.case, self.event[0], self.time))
+    }
+
     /// Adds a row, given the text of each of its fields.
-    #[inline]
     pub(crate) fn push<'a>(
         &self,
         field: impl Fn(usize) -> &'a str,
@@ -304,9 +310,6 @@ impl Columns {
             (None, Some(time)) => batch.stamp(field(time))?,
             (Some(date), Some(time)) => batch.stamp(&format!("{} {}", field(date), field(time)))?,
         };
-        if let ([event], None, false) = (&self.event[..], self.lifecycle, self.messages) {
-            return batch.push(case, filled(*event)?, time, line);
-        }
         scratch.clear();
         for &column in &self.propositions {
             let value = truth(field(column)).ok_or_else(|| self.untrue(column, field(column)))?;

@@ -125,12 +125,26 @@ struct Csv {
 impl Parser for Csv {
     fn parse(&mut self, block: &Block, batch: &mut Batch) -> Result<usize, ReadError> {
         self.columns.prepare(batch);
+        batch.reserve(block.text.len().min(1 << 20) / 16);
         let (mut records, mut scratch) = (Records::new(block, self.delimiter), String::new());
         let (fewest, most) = (*self.widths.start(), *self.widths.end());
+        let plain = self.columns.plain();
         loop {
             let line = records.line;
             let Some(record) = records.advance() else { return Ok(records.at) };
-            let row = record.and_then(|()| {
+            if let (Ok(()), Some((case, event, time)), true) =
+                (&record, plain, records.width() == most)
+            {
+                let (case, event) = (case.map(|case| records.field(case)), records.field(event));
+                let time = time.map_or("", |time| records.field(time));
+                if case.is_none_or(|case| !case.is_empty())
+                    && !event.is_empty()
+                    && batch.push_plain(case, event, time, line)
+                {
+                    continue;
+                }
+            }
+            let row = record.map_err(Problem::malformed).and_then(|()| {
                 if records.width() < fewest || !records.is_blank_from(most) {
                     let found = tracelore_log::text::counted(records.width() as u64, "field");
                     return Err(Problem::Malformed(format!(

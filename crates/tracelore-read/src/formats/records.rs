@@ -3,10 +3,12 @@
 
 use std::ops::Range;
 
-use wide::i8x16;
+use wide::u8x16;
 
-use crate::Problem;
 use crate::source::{Block, count_lines};
+
+/// What is wrong with a record.
+type Fault = &'static str;
 
 pub(super) struct Records<'a> {
     text: &'a str,
@@ -20,8 +22,8 @@ pub(super) struct Records<'a> {
     window: usize,
     /// Of the text, or of `unquoted` if the record had quotes.
     fields: Vec<Range<usize>>,
-    unquoted: Option<String>,
-    spare: String,
+    had_quotes: bool,
+    unquoted: String,
 }
 
 impl<'a> Records<'a> {
@@ -35,8 +37,8 @@ impl<'a> Records<'a> {
             marks: 0,
             window: 0,
             fields: Vec::new(),
-            unquoted: None,
-            spare: String::new(),
+            had_quotes: false,
+            unquoted: String::new(),
         };
         records.look_from(0);
         records
@@ -50,17 +52,17 @@ impl<'a> Records<'a> {
             padded[..rest.len()].copy_from_slice(rest);
             &padded
         });
-        let wanted = [self.delimiter, b'\n', b'"'].map(|byte| i8x16::splat(byte as i8));
-        (self.window, self.marks) = (window, 0);
+        let mut marks = 0;
         for (index, lane) in bytes.as_chunks::<16>().0.iter().enumerate() {
-            let lane = i8x16::new(lane.map(|byte| byte as i8));
-            let [a, b, c] = wanted.map(|byte| wide::CmpEq::cmp_eq(lane, byte));
-            self.marks |= u64::from((a | b | c).move_mask() as u16) << (16 * index);
+            let is = |byte| u8x16::from(*lane).simd_eq(u8x16::splat(byte));
+            marks |=
+                u64::from((is(self.delimiter) | is(b'\n') | is(b'"')).to_bitmask()) << (16 * index);
         }
+        (self.window, self.marks) = (window, marks);
     }
 
     /// The next delimiter, line end or quote, or else the end of the text.
-    #[inline]
+    #[inline(always)]
     fn next_mark(&mut self) -> (usize, u8) {
         while self.marks == 0 {
             if self.window + 64 >= self.text.len() {
@@ -74,15 +76,13 @@ impl<'a> Records<'a> {
     }
 
     /// Moves to the next record, unless the block holds no further whole one.
-    #[inline]
-    pub fn advance(&mut self) -> Option<Result<(), Problem>> {
+    #[inline(always)]
+    pub fn advance(&mut self) -> Option<Result<(), Fault>> {
         if self.at >= self.text.len() {
             return None;
         }
         self.fields.clear();
-        if let Some(text) = self.unquoted.take() {
-            self.spare = text;
-        }
+        self.had_quotes = false;
         let mut start = self.at;
         loop {
             let (end, mark) = self.next_mark();
@@ -106,10 +106,11 @@ impl<'a> Records<'a> {
         }
     }
 
-    fn advance_over_quotes(&mut self) -> Option<Result<(), Problem>> {
+    #[inline(never)]
+    fn advance_over_quotes(&mut self) -> Option<Result<(), Fault>> {
         self.fields.clear();
         self.look_from(self.at);
-        let (mut unquoted, mut start) = (std::mem::take(&mut self.spare), self.at);
+        let (mut unquoted, mut start) = (std::mem::take(&mut self.unquoted), self.at);
         let (mut result, mut lines) = (Ok(()), 1);
         unquoted.clear();
         loop {
@@ -130,14 +131,14 @@ impl<'a> Records<'a> {
             }
             let bare = self.text[start..end].trim_ascii();
             if quoted && !bare.is_empty() {
-                result = Err(Problem::malformed("there is text after a closing quote"));
+                result = Err("there is text after a closing quote");
             }
             unquoted.push_str(bare);
             self.push_field(field_start..unquoted.len());
             start = end + 1;
             if mark == b'\n' {
                 (self.at, self.line) = (start.min(self.text.len()), self.line + lines);
-                self.unquoted = Some(unquoted);
+                (self.had_quotes, self.unquoted) = (true, unquoted);
                 return Some(result);
             }
         }
@@ -159,13 +160,13 @@ impl<'a> Records<'a> {
         }
     }
 
-    fn skip_unclosed_quote(&mut self) -> Result<(), Problem> {
+    fn skip_unclosed_quote(&mut self) -> Result<(), Fault> {
         let rest = &self.text[self.at..];
         self.at += rest.find('\n').map_or(rest.len(), |end| end + 1);
         self.line += 1;
         self.fields.clear();
         self.look_from(self.at);
-        Err(Problem::malformed("a quote opens in this row and is never closed"))
+        Err("a quote opens in this row and is never closed")
     }
 
     pub fn width(&self) -> usize {
@@ -173,12 +174,12 @@ impl<'a> Records<'a> {
     }
 
     /// A field of the current record. Spaces around it count only inside quotes.
-    #[inline]
+    #[inline(always)]
     pub fn field(&self, index: usize) -> &str {
         let span = self.fields[index].clone();
-        match &self.unquoted {
-            None => self.text[span].trim_ascii(),
-            Some(text) => &text[span],
+        match self.had_quotes {
+            false => self.text[span].trim_ascii(),
+            true => &self.unquoted[span],
         }
     }
 

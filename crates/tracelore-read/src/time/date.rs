@@ -1,6 +1,7 @@
 //! Dates and times of day in their common spellings.
 
-use jiff::civil::{Date, date};
+use jiff::civil::Date;
+use tracelore_log::Time;
 
 use super::{Kind, Order, Stamp, number::fit};
 
@@ -45,10 +46,30 @@ const ZONES: [(&str, i64); 17] = [
     ("PST", -8),
 ];
 
-#[inline]
+/// Days since 1970, if there is such a date. Years are counted from March, so leap days come last.
+#[inline(always)]
 pub(super) fn days(year: i64, month: i64, day: i64) -> Option<i64> {
-    let civil = Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?);
-    Some(civil.ok()?.duration_since(date(1970, 1, 1)).as_secs() / DAY)
+    let exists = match (year, month, day) {
+        (1..=9999, 1..=12, 1..=28) => true,
+        (1..=9999, 1..=12, 29..=31) => Date::new(year as i16, month as i8, day as i8).is_ok(),
+        _ => false,
+    };
+    let (year, month) = if month > 2 {
+        (year as u32, month as u32 - 3)
+    } else {
+        ((year - 1) as u32, (month + 9) as u32)
+    };
+    exists.then(|| {
+        i64::from(year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5) + day
+            - 719_469
+    })
+}
+
+/// The instant of a text that is all of the form `2024-01-31T12:00:00.5+01:00`.
+#[inline(always)]
+pub(super) fn iso(text: &str) -> Option<Time> {
+    let mut scanner = Scanner { bytes: text.as_bytes(), at: 0 };
+    scanner.iso().filter(|_| scanner.at == text.len()).map(|stamp| stamp.time)
 }
 
 /// The date or time at the start of a text, and the bytes that it takes.
@@ -76,6 +97,14 @@ pub(super) fn with_layout(layout: &str, text: &str) -> Option<Stamp> {
     nanos(i128::from(day * DAY - i64::from(east)) * 1_000_000_000 + clock.as_nanos(), kind)
 }
 
+/// Eight digits, the first in the lowest byte, as four numbers of two.
+#[inline]
+fn pairs(text: u64) -> Option<[i64; 4]> {
+    let digits = super::number::digits(text)?;
+    let pairs = (digits * 10 + (digits >> 8)) as i64;
+    Some([pairs & 0xff, pairs >> 16 & 0xff, pairs >> 32 & 0xff, pairs >> 48 & 0xff])
+}
+
 /// A time of day.
 #[derive(Clone, Copy, Default)]
 struct Clock {
@@ -92,10 +121,10 @@ impl Clock {
             .then_some(Self { seconds, ..Self::default() })
     }
 
-    #[inline]
+    #[inline(always)]
     fn on(self, day: i64, kind: Kind) -> Option<Stamp> {
-        let whole = i128::from(day * DAY + self.seconds);
-        let ticks = whole * i128::from(10i64.pow(self.decimals as u32)) + i128::from(self.fraction);
+        let whole = Time { ticks: day * DAY + self.seconds, decimals: 0 };
+        let ticks = whole.ticks_at(self.decimals as u8) + i128::from(self.fraction);
         Some(Stamp::new(kind, fit(ticks, self.decimals as i64)?))
     }
 }
@@ -107,7 +136,7 @@ struct Scanner<'a> {
 
 impl<'a> Scanner<'a> {
     /// Moves on only if `scan` finds something.
-    #[inline]
+    #[inline(always)]
     fn attempt<T>(&mut self, scan: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let start = self.at;
         let found = scan(self);
@@ -117,7 +146,7 @@ impl<'a> Scanner<'a> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     fn one_of(&mut self, bytes: &[u8]) -> Option<u8> {
         let byte = *self.bytes.get(self.at).filter(|byte| bytes.iter().any(|one| one == *byte))?;
         self.at += 1;
@@ -129,7 +158,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// All the digits that come next, if there are so many.
-    #[inline]
+    #[inline(always)]
     fn number(&mut self, fewest: usize, most: usize) -> Option<i64> {
         let (mut value, mut end) = (0i64, self.at);
         while let Some(digit @ b'0'..=b'9') = self.bytes.get(end) {
@@ -162,20 +191,21 @@ impl<'a> Scanner<'a> {
     }
 
     /// `2024-01-31T12:00:00`, by far the commonest, without searching for its parts.
-    #[inline]
+    #[inline(always)]
     fn iso(&mut self) -> Option<Stamp> {
         let text: &[u8; 19] = self.bytes.first_chunk()?;
-        let digits = text.map(|byte| byte.wrapping_sub(b'0'));
-        let shaped = [text[4], text[7], text[13], text[16]] == *b"--::"
-            && matches!(text[10], b'T' | b' ')
-            && [0, 1, 2, 3, 5, 6, 8, 9, 11, 12, 14, 15, 17, 18].iter().all(|&at| digits[at] < 10);
-        if !shaped {
-            return None;
-        }
-        let pair = |at: usize| i64::from(digits[at] * 10 + digits[at + 1]);
+        let shaped =
+            [text[4], text[7], text[13], text[16]] == *b"--::" && matches!(text[10], b'T' | b' ');
+        let word = |at: usize| u64::from_le_bytes(*text[at..].first_chunk().unwrap_or(&[0; 8]));
+        // `YYYYMMDD` and `HHMMSS00`
+        let date = word(0) & 0xffff_ffff | word(1) & 0xffff << 32 | word(2) & 0xffff << 48;
+        let clock =
+            word(11) & 0xffff | word(11) >> 8 & 0xffff << 16 | word(11) >> 48 << 32 | 0x3030 << 48;
+        let ([century, year, month, day], [hour, minute, second, _]) =
+            (pairs(date).filter(|_| shaped)?, pairs(clock)?);
         self.at = text.len();
-        let clock = self.after_seconds(Clock::new(pair(11), pair(14), pair(17))?)?;
-        clock.on(days(pair(0) * 100 + pair(2), pair(5), pair(8))?, Kind::Date)
+        let clock = self.after_seconds(Clock::new(hour, minute, second)?)?;
+        clock.on(days(century * 100 + year, month, day)?, Kind::Date)
     }
 
     #[inline(never)]
@@ -295,7 +325,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn after_seconds(&mut self, mut clock: Clock) -> Option<Clock> {
         let start = self.at + 1;
         let fraction =
@@ -310,7 +340,13 @@ impl<'a> Scanner<'a> {
                 clock.seconds -= self.attempt(Self::offset).unwrap_or(0);
                 Some(clock)
             }
-            _ => self.half_day_and_zone(clock),
+            _ => {
+                // A copy, so that the scanner of the common case can stay in registers.
+                let mut rest = Scanner { ..*self };
+                let clock = rest.half_day_and_zone(clock);
+                self.at = rest.at;
+                clock
+            }
         }
     }
 
@@ -343,7 +379,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// `+01:00`, `-0130`, `+01`, in seconds east.
-    #[inline]
+    #[inline(always)]
     fn offset(&mut self) -> Option<i64> {
         let sign = if self.one_of(b"+-")? == b'-' { -1 } else { 1 };
         let (hours, minutes) = match self.number(2, 2) {

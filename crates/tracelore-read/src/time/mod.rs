@@ -85,6 +85,18 @@ pub(crate) struct Stamps {
 }
 
 impl Stamps {
+    /// Adds a time that is plainly spelt and of the kind of those before it, or says it is not.
+    #[inline(always)]
+    pub fn push_plain(&mut self, text: &str) -> bool {
+        let time = match self.kind {
+            Some((Kind::Number, _)) => parse_number(text),
+            Some((Kind::Date, _)) => date::iso(text),
+            Some((Kind::Absent, _)) => return text.is_empty(),
+            _ => None,
+        };
+        time.map(|time| self.values.push(time)).is_some()
+    }
+
     #[inline]
     pub fn push(&mut self, stamp: Stamp, line: u64) -> Result<(), Problem> {
         let (kind, _) = *self.kind.get_or_insert((stamp.kind, line));

@@ -3,14 +3,21 @@
 use tracelore_log::Time;
 
 /// `12`, `-0.5`, `9e-06` or, with a decimal comma, `1,5`.
-#[inline]
+#[inline(always)]
 pub(crate) fn parse_number(text: &str) -> Option<Time> {
     let bytes = text.as_bytes();
     let (mut ticks, mut point) = (0i64, None);
     if bytes.len() > 18 {
         return unusual(text);
     }
-    for (at, &byte) in bytes.iter().enumerate() {
+    let mut start = 0;
+    if let Some(digits) = bytes.first_chunk().and_then(|text| digits(u64::from_le_bytes(*text))) {
+        // Neighbours are joined in turn into numbers of two, four and eight digits.
+        let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+        let fours = (pairs * 100 + (pairs >> 16)) & 0xffff_0000_ffff;
+        (ticks, start) = (((fours & 0xffff) * 10_000 + (fours >> 32)) as i64, 8);
+    }
+    for (at, &byte) in (start..).zip(&bytes[start..]) {
         match byte {
             b'0'..=b'9' => ticks = ticks * 10 + i64::from(byte - b'0'),
             b'.' | b',' if point.is_none() => point = Some(at + 1),
@@ -20,6 +27,14 @@ pub(crate) fn parse_number(text: &str) -> Option<Time> {
     let decimals = point.map_or(0, |point| bytes.len() - point) as u8;
     let has_digits = bytes.len() > usize::from(point.is_some());
     has_digits.then(|| without_float_noise(Time { ticks, decimals }))
+}
+
+/// The value of each of eight bytes, if all are digits.
+#[inline]
+pub(super) fn digits(text: u64) -> Option<u64> {
+    const EACH: u64 = 0x0101_0101_0101_0101;
+    let values = text ^ (EACH * 0x30);
+    ((values | values.wrapping_add(EACH * 6)) & (EACH * 0xf0) == 0).then_some(values)
 }
 
 /// A number with a sign, an exponent or many digits. Those that do not fit are rounded off.
@@ -50,8 +65,18 @@ fn unusual(text: &str) -> Option<Time> {
 }
 
 /// `ticks / 10^decimals` with as many decimals as fit.
-#[inline]
-pub(super) fn fit(mut ticks: i128, mut decimals: i64) -> Option<Time> {
+#[inline(always)]
+pub(super) fn fit(ticks: i128, decimals: i64) -> Option<Time> {
+    match i64::try_from(ticks) {
+        Ok(ticks) if decimals <= Time::MAX_DECIMALS.into() => {
+            Some(Time { ticks, decimals: decimals as u8 })
+        }
+        _ => round_off(ticks, decimals),
+    }
+}
+
+#[cold]
+fn round_off(mut ticks: i128, mut decimals: i64) -> Option<Time> {
     while decimals > Time::MAX_DECIMALS.into() || decimals > 0 && i64::try_from(ticks).is_err() {
         (ticks, decimals) = ((ticks + 5 * ticks.signum()) / 10, decimals - 1);
     }
