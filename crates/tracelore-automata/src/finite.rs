@@ -1,6 +1,6 @@
 //! Minimal automata for the finite traces that satisfy a formula.
 
-use tracelore_log::{Log, Semantics, Trace};
+use tracelore_log::Semantics;
 use tracelore_logic::Formula;
 
 use crate::dfa::Verdict;
@@ -47,31 +47,6 @@ impl Finite {
         self.graph.len()
     }
 
-    /// Whether it accepts each trace of a log.
-    pub fn verdicts(&self, log: &Log) -> impl Iterator<Item = bool> {
-        const UNKNOWN: u32 = u32::MAX;
-        const MAX_TABLE: usize = 1 << 22;
-        let alphabet = log.alphabet();
-        let names: Vec<_> = self.letters.names.iter().map(|name| alphabet.find(name)).collect();
-        let mut table = vec![UNKNOWN; (self.graph.len() * alphabet.len()).min(MAX_TABLE)];
-        log.traces().map(move |trace| {
-            let end = trace.letters().iter().fold(0, |state, &letter| {
-                let holds = |variable: u32| {
-                    names[variable as usize].is_some_and(|name| alphabet.holds(letter, name))
-                };
-                match table.get_mut(state as usize * alphabet.len() + letter.index()) {
-                    Some(&mut next) if next != UNKNOWN => next,
-                    Some(next) => {
-                        *next = self.graph.next(state, holds).0;
-                        *next
-                    }
-                    None => self.graph.next(state, holds).0,
-                }
-            });
-            self.accepting[end as usize]
-        })
-    }
-
     /// A shortest trace of at least one step on which the verdicts of two automata over the same
     /// letters are as wanted.
     pub(crate) fn compare(
@@ -87,22 +62,6 @@ impl Finite {
         Ok(path
             .map(|path| Word::new(&self.letters, path.iter().map(|&arc| graph.letter(arc)), None)))
     }
-}
-
-/// Whether each trace of a log satisfies a formula under the log's semantics. A name that the log
-/// lacks is false in it, though under the existential and universal semantics it may come later.
-pub fn satisfied(formula: &Formula, log: &Log) -> Result<Vec<bool>, TooLarge> {
-    let alphabet = log.alphabet();
-    if log.semantics() == Semantics::Lasso {
-        let names: Vec<_> = formula.atoms().iter().map(|atom| alphabet.find(atom)).collect();
-        let holds = |trace: Trace<'_>| {
-            formula.holds(trace.len(), trace.loop_start().or(Some(0)), |step, atom| {
-                names[atom].is_some_and(|name| alphabet.holds(trace.letters()[step], name))
-            })
-        };
-        return Ok(log.traces().map(holds).collect());
-    }
-    Ok(Finite::new(formula, log.semantics(), Steps::of(alphabet))?.verdicts(log).collect())
 }
 
 impl Graph {

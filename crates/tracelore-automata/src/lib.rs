@@ -3,7 +3,7 @@
 //! | To | Use |
 //! |---|---|
 //! | translate for infinite words, or finite ones | [`Parity`], [`Finite`] |
-//! | run a formula on a log | [`Machine`] and [`Watch`]; [`satisfied`] |
+//! | run a formula on a log | [`Machine`] and [`Watch`]; [`Judge`] |
 //! | decide implication and equivalence | [`Traces`] |
 //! | count or weigh models | [`Models`], [`asymptotic_density`] |
 //! | draw models, or formulas | [`Sampler`], [`RandomFormulas`] |
@@ -27,6 +27,7 @@ mod dfa;
 mod diagram;
 mod finite;
 mod graph;
+mod judge;
 mod letters;
 mod limit;
 mod machine;
@@ -41,7 +42,8 @@ mod word;
 
 pub use compare::Traces;
 pub use dfa::{Dfa, State, Verdict};
-pub use finite::{Finite, satisfied};
+pub use finite::Finite;
+pub use judge::{Judge, satisfied};
 pub use letters::Steps;
 pub use limit::{MAX_STATES, TooLarge};
 pub use machine::{Class, Machine};

@@ -60,8 +60,19 @@ impl Finite {
     /// Büchi automaton whose accepting states are those in which a trace may end, as Spot writes
     /// automata on finite words.
     pub fn write(&self, notation: Notation, title: &str) -> Result<String, TooLarge> {
+        self.write_with(notation, title, false)
+    }
+
+    /// As [`Self::write`], but a `complete` one keeps the state that rejects everything.
+    pub fn write_with(
+        &self,
+        notation: Notation,
+        title: &str,
+        complete: bool,
+    ) -> Result<String, TooLarge> {
         let ends = self.accepting.iter().positions(|&accepts| accepts).map(|state| state as u32);
-        let page = Page::new(&self.graph, &self.letters, self.graph.reaching(ends))?;
+        let kept = self.graph.reaching(ends).iter().map(|&useful| useful || complete).collect();
+        let page = Page::new(&self.graph, &self.letters, kept)?;
         let steps = if self.letters.steps == Steps::Events { "one-event" } else { "any-set" };
         let header = format!(
             "acc-name: Buchi\nAcceptance: 1 Inf(0)\nfinite-semantics: {}\nsteps: {steps}\nproperties: state-acc",

@@ -3,6 +3,7 @@
 use std::{fmt, sync::Arc};
 
 use itertools::Itertools;
+use serde::{Serialize, Serializer, ser::SerializeStruct};
 use tracelore_log::{BuildError, Log, LogBuilder, Semantics};
 
 use crate::letters::{Letters, Steps};
@@ -72,6 +73,10 @@ impl Word {
         &self.values[step * self.names.len()..][..self.names.len()]
     }
 
+    fn true_names(&self, step: usize) -> impl Iterator<Item = &String> {
+        self.step(step).iter().positions(|&value| value).map(|name| &self.names[name])
+    }
+
     /// The step at which a lasso's loop starts.
     pub fn loop_start(&self) -> Option<usize> {
         self.loop_start
@@ -115,15 +120,25 @@ impl Word {
     }
 }
 
+/// `{"steps": [["a"], []], "loop_start": 1}`, with the true names of each step.
+impl Serialize for Word {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let steps: Vec<Vec<&String>> =
+            (0..self.length).map(|step| self.true_names(step).collect()).collect();
+        let mut fields = serializer.serialize_struct("Word", 2)?;
+        fields.serialize_field("steps", &steps)?;
+        fields.serialize_field("loop_start", &self.loop_start)?;
+        fields.end()
+    }
+}
+
 /// The true names of each step: `{a} {} ({a, b} {b}) for ever`.
 impl fmt::Display for Word {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for step in 0..self.length {
             let space = if step > 0 { " " } else { "" };
             let open = if self.loop_start == Some(step) { "(" } else { "" };
-            let names =
-                self.step(step).iter().positions(|&value| value).map(|name| &self.names[name]);
-            write!(f, "{space}{open}{{{}}}", names.format(", "))?;
+            write!(f, "{space}{open}{{{}}}", self.true_names(step).format(", "))?;
         }
         f.write_str(if self.loop_start.is_some() { ") for ever" } else { "" })
     }

@@ -2,7 +2,11 @@
 
 use itertools::Itertools;
 use num_rational::BigRational;
-use tracelore_automata::{Dfa, Machine, Models, Parity, Shape, Steps, Traces, Verdict, satisfied};
+use rand::SeedableRng;
+use rand_pcg::Pcg64;
+use tracelore_automata::{
+    Dfa, Machine, Method, Models, Parity, Sampler, Shape, Steps, Traces, Verdict, Word, satisfied,
+};
 use tracelore_log::{Log, Semantics};
 use tracelore_logic::Formula;
 
@@ -214,4 +218,24 @@ fn prefixes_do_not_compose() {
     let mut log = Log::from_names([vec!["b", "a"], vec!["c"]]);
     log.set_semantics(Semantics::Existential);
     assert_eq!(satisfied(&parse("G(a -> X b) & G(a -> X c)"), &log).unwrap(), [false, true]);
+}
+
+#[test]
+fn long_lassos_are_judged_as_the_definition_says() {
+    // Few changes, so that values are carried across whole machine words.
+    let sampler = Sampler::new(
+        &parse("(a U G!a) & G(b -> G b) | G(a | b)"),
+        &[],
+        Semantics::Lasso,
+        150,
+        Method::Walk,
+    )
+    .unwrap();
+    let mut rng = Pcg64::seed_from_u64(5);
+    let words = (0..20).map(|_| sampler.draw(&mut rng)).collect_vec();
+    let log = Word::log(&words, Semantics::Lasso).unwrap();
+    for formula in random_formulas("a,b,c", 14, 300, 6) {
+        let expected = words.iter().map(|word| holds(&formula, word)).collect_vec();
+        assert_eq!(satisfied(&formula, &log).unwrap(), expected, "{formula}");
+    }
 }
