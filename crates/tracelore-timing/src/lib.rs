@@ -20,6 +20,7 @@
 //! ```
 
 mod automaton;
+mod behaviour;
 mod bounds;
 mod evidence;
 mod predict;
@@ -29,6 +30,7 @@ mod timing;
 mod trie;
 
 pub use automaton::{Automaton, Edge};
+pub use behaviour::{Behaviour, BehaviourTemplate, Holding, TemplateError};
 pub use bounds::{BoundRule, Bounds};
 pub use predict::{Forecaster, Next, Predictor, Score};
 pub use sketch::{Bar, DelaySketch};

@@ -35,8 +35,7 @@ impl Next<'_> {
 /// A [`Predictor`] made ready for one log.
 pub struct Forecaster<'a> {
     predictor: &'a Predictor,
-    /// The log's, if its times compare with those of the training log.
-    pub(super) clock: Option<Clock>,
+    clock: Option<Clock>,
     /// For each letter of the log: its number in questions, and its tree.
     letters: Vec<(u32, Option<usize>)>,
     events_of_interest: usize,
@@ -60,11 +59,6 @@ enum Ready<'a> {
 }
 
 impl Predictor {
-    /// Whether it was learned from a log with times.
-    pub fn clock(&self) -> Option<Clock> {
-        self.clock
-    }
-
     /// Gets ready for a log, which may have other events than the training log, or no times.
     pub fn for_schema(&self, schema: &Schema) -> Forecaster<'_> {
         let mut asked = IndexSet::<&str, FxBuildHasher>::default();
@@ -109,6 +103,11 @@ impl Predictor {
 }
 
 impl<'a> Forecaster<'a> {
+    /// The log's clock, if its times compare with those of the training log.
+    pub fn clock(&self) -> Option<Clock> {
+        self.clock
+    }
+
     /// After each event of a trace of that log: what may come next, likeliest first.
     pub fn after_each(&self, trace: Trace<'_>) -> impl ExactSizeIterator<Item = &[Next<'a>]> {
         let mut history = History::new(self.events_of_interest);

@@ -49,7 +49,7 @@ impl Predictor {
                 bits -= forecast[rank].probability.log2();
                 if let (Some([low, high]), Some(clock), Some([now, next, ..])) = (
                     forecast[rank].delay,
-                    forecaster.clock,
+                    forecaster.clock(),
                     trace.times().map(|times| &times[step..]),
                 ) {
                     delays += 1;
