@@ -4,6 +4,7 @@ use tracelore_log::{
     Clock,
     text::{counted, grouped, listed},
 };
+use tracelore_logic::{Binary, Formula, Node};
 use tracelore_rules::{Instance, Rule, Template};
 
 use crate::{
@@ -38,6 +39,23 @@ impl Checks {
             counts.chain(sums).chain(relations).chain(periods).flatten().collect();
         rules.sort_by(|a, b| b.bits.total_cmp(&a.bits));
         rules
+    }
+
+    /// Only the notable checks that are among these rules, under the ids that they have there.
+    pub(crate) fn only_listed(&self, rules: &[Rule]) -> Self {
+        let notable = self.notable();
+        let keep = |id: &mut String| {
+            let text = notable.iter().find(|rule| rule.id == *id).map(|rule| &rule.text);
+            let listed = rules.iter().find(|rule| Some(&rule.text) == text);
+            listed.map(|rule| id.clone_from(&rule.id)).is_some()
+        };
+        let (delays, novelty, contexts) = Default::default();
+        let mut checks = Self { flag_unseen_events: false, delays, novelty, contexts, ..self.clone() };
+        checks.counts.retain_mut(|check| keep(&mut check.id));
+        checks.sums.retain_mut(|check| keep(&mut check.id));
+        checks.relations.retain_mut(|check| keep(&mut check.id));
+        checks.periods.retain_mut(|check| keep(&mut check.id));
+        checks
     }
 }
 
@@ -167,5 +185,26 @@ impl DelayCheck {
             quoted(&self.to),
             quoted(&self.from)
         )
+    }
+}
+
+/// A list that names at most six items.
+pub fn few(items: impl Iterator<Item = String>, last_word: &str) -> String {
+    const MOST: usize = 6;
+    let mut items: Vec<_> = items.collect();
+    if items.len() > MOST {
+        let others = items.drain(MOST - 1..).len();
+        items.push(counted(others as u64, "other"));
+    }
+    listed(items, last_word)
+}
+
+/// What a Boolean combination asks of a step.
+pub fn condition(formula: &Formula, boolean: bool) -> String {
+    let is_choice = formula.nodes().iter().all(|node| matches!(node, Node::Atom(_) | Node::Binary(Binary::Or, ..)));
+    match formula.size() {
+        _ if is_choice && !boolean => few(formula.atoms().iter().map(quoted), "or"),
+        1 | 2 => formula.to_string(),
+        _ => format!("({formula})"),
     }
 }

@@ -11,7 +11,7 @@ use super::{
     witness::{Witness, Witnesses},
 };
 use crate::{
-    run::{Automata, Outcome, Runner, Runs},
+    run::automata::{Automata, Outcome, Runner, Runs},
     window::{LONGEST, Packing},
 };
 

@@ -14,8 +14,12 @@ pub struct Runner {
     pub atoms: Vec<u32>,
     /// Whether a violation is reported. If not, it only keeps track of what is owed.
     pub judges: bool,
+    /// Whether its rejecting states mean that something is owed, as on complete traces.
+    pub owes: bool,
+    /// Its place among the runners.
+    pub place: usize,
     /// Whether it can be broken again. A rule about the start of a trace cannot.
-    recovers: bool,
+    pub recovers: bool,
 }
 
 impl Runner {
@@ -31,6 +35,8 @@ impl Runner {
             rule,
             atoms: machine.atoms().iter().map(String::as_str).map(place).collect(),
             judges: true,
+            owes: true,
+            place: 0,
             recovers: can_hold && (is_invariant || !machine.is_triggered_by_start()),
             machine,
         }
@@ -48,6 +54,13 @@ impl Runner {
     #[inline]
     pub fn class(&self, holds: impl Fn(u32) -> bool) -> Class {
         self.machine.class(|atom| holds(self.atoms[atom]))
+    }
+
+    /// Whether a trigger can leave something owed.
+    pub fn can_owe(&self) -> bool {
+        let dfa = self.machine.dfa();
+        let is_owed = |state| !dfa.accepts(state) && dfa.verdict(state) != Verdict::Broken;
+        !self.machine.is_triggered_by_start() && dfa.states().any(is_owed)
     }
 
     /// Whether an event that it does not mention does anything in this state.
@@ -114,7 +127,8 @@ pub struct Automata {
 
 impl Automata {
     /// `events` is the number of event types, or `None` for Boolean traces.
-    pub fn new(runners: Vec<Runner>, events: Option<usize>) -> Self {
+    pub fn new(mut runners: Vec<Runner>, events: Option<usize>) -> Self {
+ runners.iter_mut().enumerate().for_each(|(place, runner)| runner.place = place);
         let mut listeners = vec![Vec::new(); events.unwrap_or(0)];
         for (index, runner) in (0..).zip(&runners) {
             for (atom, &event) in runner.atoms.iter().enumerate() {
@@ -186,12 +200,13 @@ impl Automata {
         runs: &mut Runs<T>,
         values: &[bool],
         now: &T,
+        is_deaf: impl Fn(&Runner) -> bool,
         mut report: impl FnMut(&Runner, Outcome<T>),
     ) {
         for (runner, run) in
             self.runners.iter().zip(&mut runs.runs).filter(|(_, run)| run.moved != DEAD)
         {
-            advance(runner, run, runner.class(|name| values[name as usize]), now, &mut report);
+            advance(runner, run, if is_deaf(runner) { 0 } else { runner.class(|name| values[name as usize]) }, now, &mut report);
         }
     }
 

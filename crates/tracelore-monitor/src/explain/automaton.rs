@@ -1,0 +1,105 @@
+//! What an automaton expected, read off its transitions, so that any formula explains itself.
+
+use tracelore_automata::{Class, Dfa, State, Verdict};
+use tracelore_log::text::listed;
+
+use crate::{run::automata::Runner, wording::{few, quoted}};
+
+/// The most alternatives that are spelt out for a Boolean step.
+const MAX_CUBES: usize = 3;
+
+pub struct Reader<'a> {
+    pub runner: &'a Runner,
+    pub boolean: bool,
+}
+
+impl Reader<'_> {
+    fn dfa(&self) -> &Dfa {
+        self.runner.machine.dfa()
+    }
+
+    fn survives(&self, state: State, class: Class) -> bool {
+        self.dfa().verdict(self.dfa().next(state, class)) != Verdict::Broken
+    }
+
+    /// What should have come in place of a step that broke the rule.
+    pub fn instead_of(&self, state: State, class: Class, event: &str, may_end: bool) -> String {
+        let allowed = self.classes(|other| self.survives(state, other));
+        if self.boolean || !allowed[0] {
+            let end = (may_end && self.dfa().accepts(state)).then(|| "the end of the trace".to_owned());
+            return listed(self.describe(&allowed).into_iter().chain(end), "or");
+        }
+        let unlocks = self.classes(|other| self.survives(self.dfa().next(state, other), class));
+        match self.describe(&unlocks) {
+            Some(events) => format!("{events} first"),
+            None => format!("no {} here", quoted(event)),
+        }
+    }
+
+    /// What would bring a rule that is still owed something closest to being met.
+    pub fn owed(&self, state: State) -> String {
+        let dfa = self.dfa();
+        let mut is_near: Vec<bool> = dfa.states().map(|state| dfa.accepts(state)).collect();
+        loop {
+            let leads_near = |from, class| is_near[dfa.next(from, class).index()];
+            if let Some(steps) = self.describe(&self.classes(|class| leads_near(state, class))) {
+                return steps;
+            }
+            let nearer: Vec<bool> = dfa.states().map(|from| is_near[from.index()] || (0..dfa.letter_count()).any(|class| leads_near(from, class))).collect();
+            if nearer == is_near {
+                return String::new();
+            }
+            is_near = nearer;
+        }
+    }
+
+    /// A Boolean step, as far as the rule can see it.
+    pub fn valuation(&self, class: Class) -> String {
+        self.cube(class, self.dfa().letter_count() - 1)
+    }
+
+    fn classes(&self, test: impl Fn(Class) -> bool) -> Vec<bool> {
+        (0..self.dfa().letter_count()).map(test).collect()
+    }
+
+    /// The steps of some classes, if there are any.
+    fn describe(&self, classes: &[bool]) -> Option<String> {
+        let machine = &self.runner.machine;
+        let events = |inside: bool| {
+            let atoms = machine.atoms().iter().enumerate();
+            atoms.filter(move |&(atom, _)| classes[machine.class(|other| other == atom)] == inside).map(|(_, name)| quoted(name))
+        };
+        Some(match classes {
+            _ if !classes.contains(&true) => return None,
+            _ if !classes.contains(&false) => "another step".to_owned(),
+            _ if self.boolean => self.cubes(classes),
+            [true, ..] => format!("an event other than {}", few(events(false), "and")),
+            _ => few(events(true), "or"),
+        })
+    }
+
+    /// A set of valuations as a few conjunctions, each as short as it can be.
+    fn cubes(&self, classes: &[bool]) -> String {
+        let mut cubes: Vec<(Class, Class)> = Vec::new();
+        let all = 0..classes.len();
+        for class in all.clone().filter(|&class| classes[class]) {
+            if cubes.iter().any(|&(values, mask)| (class ^ values) & mask == 0) {
+                continue;
+            }
+            let fits = |mask: Class| all.clone().all(|other| classes[other] || (class ^ other) & mask != 0);
+            let without = |mask: Class, atom: usize| if fits(mask & !(1 << atom)) { mask & !(1 << atom) } else { mask };
+            cubes.push((class, (0..self.runner.atoms.len()).fold(classes.len() - 1, without)));
+            if cubes.len() > MAX_CUBES {
+                break;
+            }
+        }
+        let more = (cubes.len() > MAX_CUBES).then(|| "the like".to_owned());
+        listed(cubes.iter().take(MAX_CUBES).map(|&(values, mask)| self.cube(values, mask)).chain(more), "or")
+    }
+
+    fn cube(&self, values: Class, mask: Class) -> String {
+        let atoms = self.runner.machine.atoms().iter().enumerate().filter(|(atom, _)| mask >> atom & 1 == 1);
+        let literals: Vec<_> = atoms.map(|(atom, name)| format!("{}{name}", if values >> atom & 1 == 1 { "" } else { "!" })).collect();
+        if literals.is_empty() { "a step".to_owned() } else { literals.join(" & ") }
+    }
+}
