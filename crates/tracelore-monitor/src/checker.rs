@@ -1,7 +1,7 @@
 //! Checks or rules, made ready to run on logs of one kind.
 
 use indexmap::IndexSet;
-use tracelore_automata::{Machine, TooLarge};
+use tracelore_automata::{Machine, Steps, TooLarge};
 use tracelore_log::{Clock, Schema, Semantics};
 use tracelore_logic::Formula;
 use tracelore_rules::{Deadline, Rule};
@@ -135,20 +135,29 @@ impl Checker {
             return self.event(true_names.first().unwrap_or(&""));
         }
         let mut values = vec![false; self.names.len()];
-        true_names.iter().filter_map(|&name| self.names.get_index_of(name)).for_each(|name| values[name] = true);
+        true_names
+            .iter()
+            .filter_map(|&name| self.names.get_index_of(name))
+            .for_each(|name| values[name] = true);
         Symbol { event: self.names.len() as u32, label: "".into(), values: Some(values.into()) }
     }
 
     /// The context which says that nothing comes after this event, so that its case can close.
     #[inline]
     pub(crate) fn ending(&self, symbol: &Symbol) -> Option<usize> {
-        self.learned.as_ref().filter(|_| self.semantics == Semantics::Complete)?.sequences.ending(symbol.event)
+        self.learned
+            .as_ref()
+            .filter(|_| self.semantics == Semantics::Complete)?
+            .sequences
+            .ending(symbol.event)
     }
 
     /// The stated rule that a breach is of, if it is of one.
     pub(crate) fn rule_of(&self, breach: &Breach) -> Option<usize> {
         match *breach {
-            Breach::Automaton { runner, .. } | Breach::Overdue { runner, .. } | Breach::Hasty { runner, .. } => Some(self.automata.runners[runner].rule),
+            Breach::Automaton { runner, .. }
+            | Breach::Overdue { runner, .. }
+            | Breach::Hasty { runner, .. } => Some(self.automata.runners[runner].rule),
             Breach::Timed { timed, .. } => Some(self.timed[timed].rule),
             Breach::Loop { rule } => Some(rule),
             _ => None,
@@ -163,7 +172,9 @@ impl Checker {
             (Breach::Period { check, .. }, Some(checks)) => &checks.periods[check].id,
             (Breach::Neighbour { check, .. }, Some(checks)) => &checks.delays[check].id,
             (Breach::Novelty { check, .. }, Some(checks)) => &checks.novelty[check].id,
-            (Breach::Context { context }, Some(checks)) => checks.contexts[context].id.as_deref().unwrap_or_default(),
+            (Breach::Context { context }, Some(checks)) => {
+                checks.contexts[context].id.as_deref().unwrap_or_default()
+            }
             _ => self.rule_of(breach).map_or("events", |rule| &self.rules[rule].id),
         }
     }
@@ -200,13 +211,17 @@ impl Builder {
             return Err(CheckError::OtherKind { boolean: checks.boolean });
         }
         match (checks.clock, schema.clock) {
-            (Some(_), None) => checker.notes.push("the input has no times, so the model's delays are not checked".to_owned()),
+            (Some(_), None) => checker
+                .notes
+                .push("the input has no times, so the model's delays are not checked".to_owned()),
             (Some(learned), Some(given)) if learned.dated != given.dated => {
                 checker.notes.push("only one of the model and the input has dates; the other's numbers are taken as seconds".to_owned());
             }
             _ => {}
         }
-        if !checks.boolean && matches!(checks.semantics, Semantics::Complete | Semantics::Existential) {
+        if !checks.boolean
+            && matches!(checks.semantics, Semantics::Complete | Semantics::Existential)
+        {
             // An end can be judged only if both the model and the input know where traces end.
             if checks.semantics != schema.semantics {
                 checker.semantics = Semantics::Existential;
@@ -223,13 +238,23 @@ impl Builder {
     fn add_listed(&mut self, mut rule: Stated) -> Result<(), CheckError> {
         rule.delay.take_if(|span| span.scale == Scale::Time && self.checker.clock.is_none());
         // The rules of event logs were learned, and their violations counted, as LTLf.
-        let semantics = if self.checker.learned.is_some() { Semantics::Complete } else { self.checker.semantics };
-        let added = rule.formula.iter().try_for_each(|formula| self.add_formula(formula, semantics));
+        let semantics = if self.checker.learned.is_some() {
+            Semantics::Complete
+        } else {
+            self.checker.semantics
+        };
+        let added =
+            rule.formula.iter().try_for_each(|formula| self.add_formula(formula, semantics));
         self.close_rule(rule, added)
     }
 
     fn add_user_rule(&mut self, rule: &UserRule, schema: &Schema) -> Result<(), CheckError> {
-        let mut stated = Stated { id: rule.source.clone(), text: rule.sentence(schema), formula: Some(rule.formula.clone()), ..Stated::default() };
+        let mut stated = Stated {
+            id: rule.source.clone(),
+            text: rule.sentence(schema),
+            formula: Some(rule.formula.clone()),
+            ..Stated::default()
+        };
         let added = match &rule.body {
             Body::Untimed => self.add_formula(&rule.formula, schema.semantics),
             Body::Within(interval) => {
@@ -250,7 +275,11 @@ impl Builder {
         Ok(())
     }
 
-    fn span(&mut self, rule: &UserRule, Interval { low, high, unit }: Interval) -> Result<Span, CheckError> {
+    fn span(
+        &mut self,
+        rule: &UserRule,
+        Interval { low, high, unit }: Interval,
+    ) -> Result<Span, CheckError> {
         const AS_SECONDS: &str = "the input's times are plain numbers, and are taken as seconds; if they are not, give their unit with --time-format";
         let checker = &mut self.checker;
         if matches!(checker.semantics, Semantics::Universal | Semantics::Lasso) {
@@ -261,7 +290,10 @@ impl Builder {
             (Unit::Steps, _) | (Unit::Own, None) => Scale::Steps,
             _ => Scale::Time,
         };
-        if unit == Unit::Seconds && checker.clock.is_some_and(|clock| !clock.dated) && checker.notes.is_empty() {
+        if unit == Unit::Seconds
+            && checker.clock.is_some_and(|clock| !clock.dated)
+            && checker.notes.is_empty()
+        {
             checker.notes.push(AS_SECONDS.to_owned());
         }
         Ok(Span::new(Some(low), Some(high), scale))
@@ -269,51 +301,70 @@ impl Builder {
 
     fn runner(&mut self, formula: &Formula, semantics: Semantics) -> Result<Runner, TooLarge> {
         let Checker { names, rules, boolean, .. } = &mut self.checker;
-        let machine = if *boolean { Machine::for_signals(formula)? } else { Machine::for_events(formula)? };
-        let runner = Runner::new(rules.len(), formula, machine, |name| names.insert_full(name.to_owned()).0 as u32);
-        Ok(Runner { owes: semantics == Semantics::Complete, ..runner })
+        let machine = Machine::new(
+            formula,
+            semantics,
+            if *boolean { Steps::Signals } else { Steps::Events },
+        )?;
+        Ok(Runner::new(rules.len(), formula, machine, |name| {
+            names.insert_full(name.to_owned()).0 as u32
+        }))
     }
 
     fn add_formula(&mut self, formula: &Formula, semantics: Semantics) -> Result<(), TooLarge> {
-        let conjuncts = formula.conjuncts();
-        let each = |builder: &mut Self, semantics| conjuncts.iter().map(|part| builder.runner(part, semantics)).collect::<Result<Vec<_>, _>>();
-        if matches!(semantics, Semantics::Complete | Semantics::Universal) {
-            let runners = each(self, semantics)?;
-            self.runners.extend(runners);
+        // A prefix can be bad for a conjunction and for none of its parts, so there the parts stand
+        // in only for a whole that is too large.
+        if semantics == Semantics::Existential
+            && let Ok(whole) = self.runner(formula, semantics)
+        {
+            self.runners.push(whole);
             return Ok(());
         }
-        // A prefix can be bad for a conjunction and for none of its parts, so the parts stand in
-        // only for a whole that is too large.
-        let whole = self.runner(formula, Semantics::Existential).map(|runner| vec![runner]);
-        match whole.or_else(|_| each(self, Semantics::Existential)) {
-            Ok(judges) => self.runners.extend(judges),
-            // A lasso's verdict needs no automaton; one only tells where it went wrong.
-            Err(_) if semantics == Semantics::Lasso => {}
-            Err(error) => return Err(error),
+        for part in formula.conjuncts() {
+            match self.runner(&part, semantics) {
+                Ok(runner) => self.runners.push(runner),
+                // A lasso's verdict needs no automaton; one only tells where it went wrong.
+                Err(_) if semantics == Semantics::Lasso => {}
+                Err(error) => return Err(error),
+            }
         }
-        let debts = each(self, Semantics::Complete).unwrap_or_default();
-        self.runners.extend(debts.into_iter().filter(Runner::can_owe).map(|runner| Runner { judges: false, ..runner }));
         Ok(())
     }
 
     fn add_bounded(&mut self, part: &Bounded, span: Span) -> Result<(), TooLarge> {
         let mut test = |formula: &Formula| self.runner(formula, Semantics::Complete).map(Test);
-        let (trigger, cutoff) = (part.trigger.as_ref().map(&mut test).transpose()?, part.cutoff.as_ref().map(&mut test).transpose()?);
+        let (trigger, cutoff) = (
+            part.trigger.as_ref().map(&mut test).transpose()?,
+            part.cutoff.as_ref().map(&mut test).transpose()?,
+        );
         let target = test(&part.target)?;
-        let (rule, wanted) = (self.checker.rules.len(), crate::wording::condition(&part.target, self.checker.boolean));
-        self.checker.timed.push(Timed { rule, trigger, target, cutoff, wanted, demand: part.demand, is_strict: part.is_strict, span });
+        let (rule, wanted) = (
+            self.checker.rules.len(),
+            crate::wording::condition(&part.target, self.checker.boolean),
+        );
+        self.checker.timed.push(Timed {
+            rule,
+            trigger,
+            target,
+            cutoff,
+            wanted,
+            demand: part.demand,
+            is_strict: part.is_strict,
+            span,
+        });
         Ok(())
     }
 
     fn finish(self) -> Checker {
         let Self { mut checker, runners } = self;
-        for (place, runner) in runners.iter().enumerate().filter(|(_, runner)| runner.owes && runner.can_owe()) {
+        for (place, runner) in runners.iter().enumerate().filter(|(_, runner)| runner.can_owe()) {
             if let Some(span) = checker.rules[runner.rule].delay.filter(|span| span.high < NEVER) {
                 checker.deadlines[span.scale as usize].push((place, span.high));
             }
         }
         checker.has_windows = checker.rules.iter().any(|rule| rule.window.is_some());
-        checker.automata = Automata::new(runners, (!checker.boolean).then_some(checker.names.len()));
+        checker.automata =
+            Automata::new(runners, (!checker.boolean).then_some(checker.names.len()));
         checker
     }
 }

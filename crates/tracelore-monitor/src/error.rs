@@ -24,7 +24,9 @@ pub enum CheckError {
         boolean: bool,
     },
     /// A time condition has no times to go by.
-    #[error("`{0}` needs times, and the input has none; name their column with --time, or count steps, as in `F[0,10 steps]`")]
+    #[error(
+        "`{0}` needs times, and the input has none; name their column with --time, or count steps, as in `F[0,10 steps]`"
+    )]
     NoTimes(String),
     /// A time condition means nothing under these semantics.
     #[error("`{0}` has a time condition, which cannot be checked under the {1} semantics")]

@@ -113,7 +113,8 @@ impl Summary {
         if let Some(total) = self.by_rule.get_mut(&finding.rule) {
             total.findings += 1;
         } else {
-            let total = RuleTotal { rule: finding.rule.clone(), text: finding.text.clone(), findings: 1 };
+            let total =
+                RuleTotal { rule: finding.rule.clone(), text: finding.text.clone(), findings: 1 };
             self.by_rule.insert(finding.rule.clone(), total);
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
-use tracelore_log::{Semantics, Time};
+use tracelore_log::{Semantics, Time, text::counted};
 
 use crate::{
     CheckError, Checker, Finding, Summary, Symbol,
@@ -41,6 +41,29 @@ pub struct Losses {
     pub evicted: u64,
     /// Events of cases that had timed out or been dropped.
     pub skipped_events: u64,
+}
+
+impl Losses {
+    /// A sentence for each kind of loss that happened, given the cap on open cases.
+    pub fn notes(&self, max_cases: usize) -> Vec<String> {
+        let dropped =
+            format!("dropped unjudged at the cap of {}", counted(max_cases as u64, "open case"));
+        let notes = [
+            (
+                self.late_events,
+                "event",
+                "came late, and counted as simultaneous with the one before",
+            ),
+            (self.timed_out, "case", "ended by falling silent"),
+            (self.evicted, "case", &*dropped),
+            (self.skipped_events, "event", "came after the case was closed, and went unchecked"),
+        ];
+        notes
+            .into_iter()
+            .filter(|&(count, ..)| count > 0)
+            .map(|(count, noun, what)| format!("{} {what}", counted(count, noun)))
+            .collect()
+    }
 }
 
 /// One step of one case.
@@ -105,11 +128,20 @@ impl Monitor {
             return Err(CheckError::LiveLassos);
         }
         let pause = checker.learned.as_ref().and_then(|learned| learned.checks.longest_pause);
-        let learned_idle = pause.filter(|&pause| pause > 0.0 && checker.semantics == Semantics::Complete).map(|pause| IDLE_PAUSES * pause);
-        let case_bytes = 1024 + 96 * checker.automata.runners.len() + 64 * checker.timed.len() + 4 * checker.names.len();
+        let learned_idle = pause
+            .filter(|&pause| pause > 0.0 && checker.semantics == Semantics::Complete)
+            .map(|pause| IDLE_PAUSES * pause);
+        let case_bytes = 1024
+            + 96 * checker.automata.runners.len()
+            + 64 * checker.timed.len()
+            + 4 * checker.names.len();
         Ok(Self {
             max_cases: bounds.max_cases.unwrap_or(MAX_CASES.min(STATE_BYTES / case_bytes)).max(1),
-            idle: bounds.idle.or(learned_idle).filter(|_| checker.clock.is_some()).map_or(NEVER, ticks_in),
+            idle: bounds
+                .idle
+                .or(learned_idle)
+                .filter(|_| checker.clock.is_some())
+                .map_or(NEVER, ticks_in),
             checker,
             desk: Desk::default(),
             slots: Vec::new(),
@@ -197,10 +229,10 @@ impl Monitor {
         }
     }
 
-    /// Whether [`Self::findings`] has any.
+    /// The events taken so far.
     #[inline]
-    pub fn has_findings(&self) -> bool {
-        !self.desk.findings.is_empty()
+    pub fn events(&self) -> u64 {
+        self.summary.events
     }
 
     /// Hands over the findings since the last call, in the order in which they became certain.
@@ -217,7 +249,8 @@ impl Monitor {
     /// The totals of the events taken and the findings handed over.
     pub fn summary(&self) -> Summary {
         let mut summary = self.summary.clone();
-        summary.flagged_traces += self.open.values().filter(|&&index| self.slots[index].case.is_flagged).count() as u64;
+        summary.flagged_traces +=
+            self.open.values().filter(|&&index| self.slots[index].case.is_flagged).count() as u64;
         summary
     }
 
@@ -241,15 +274,25 @@ impl Monitor {
         if let Some(&index) = self.open.get(event.case) {
             return Some(index);
         }
-        let Some(closed) = self.closed.iter_mut().find_map(|closed| closed.get_mut(event.case)) else {
+        let Some(closed) = self.closed.iter_mut().find_map(|closed| closed.get_mut(event.case))
+        else {
             return Some(self.admit(event.case));
         };
         match *closed {
-            Closed::AtEnding { ending, last, was_flagged } if !(was_flagged && self.checker.merges) => {
+            Closed::AtEnding { ending, last, was_flagged }
+                if !(was_flagged && self.checker.merges) =>
+            {
                 *closed = Closed::Overrun;
                 let mut case = Case::new(&self.checker);
                 case.restart(&self.checker, event.case);
-                case.overrun(&self.checker, &mut self.desk, ending, last, event.symbol, (self.file, event.line));
+                case.overrun(
+                    &self.checker,
+                    &mut self.desk,
+                    ending,
+                    last,
+                    event.symbol,
+                    (self.file, event.line),
+                );
                 self.summary.flagged_traces += u64::from(!was_flagged);
             }
             Closed::Early => self.losses.skipped_events += 1,
@@ -278,7 +321,8 @@ impl Monitor {
 
     /// Quietest first.
     fn open_slots(&self) -> Vec<usize> {
-        let mut slots: Vec<_> = self.open.values().map(|&index| (self.slots[index].active, index)).collect();
+        let mut slots: Vec<_> =
+            self.open.values().map(|&index| (self.slots[index].active, index)).collect();
         slots.sort_unstable();
         slots.into_iter().map(|(_, index)| index).collect()
     }

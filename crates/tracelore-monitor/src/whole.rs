@@ -27,14 +27,24 @@ impl Checker {
     /// Checks every trace of a log, on all threads.
     pub fn check(&self, log: &Log) -> Report {
         let alphabet = log.alphabet();
-        let symbols: Vec<_> = alphabet.letters().map(|letter| self.signals(&alphabet.true_names(letter).collect::<Vec<_>>())).collect();
+        let symbols: Vec<_> = alphabet
+            .letters()
+            .map(|letter| self.signals(&alphabet.true_names(letter).collect::<Vec<_>>()))
+            .collect();
         let share = log.trace_count().div_ceil(8 * rayon::current_num_threads()).max(1);
         let check_from = |start: usize| {
-            let mut worker = Worker { checker: self, log, symbols: &symbols, case: Case::new(self), desk: Desk::default() };
+            let mut worker = Worker {
+                checker: self,
+                log,
+                symbols: &symbols,
+                case: Case::new(self),
+                desk: Desk::default(),
+            };
             (start..log.trace_count().min(start + share)).for_each(|index| worker.check(index));
             (worker.desk.findings, worker.desk.open)
         };
-        let parts: Vec<_> = (0..log.trace_count()).into_par_iter().step_by(share).map(check_from).collect();
+        let parts: Vec<_> =
+            (0..log.trace_count()).into_par_iter().step_by(share).map(check_from).collect();
 
         let mut report = Report::default();
         for (findings, open) in parts {
@@ -66,7 +76,11 @@ impl Worker<'_> {
         let trace = self.log.trace(index);
         let (findings, open) = (self.desk.findings.len(), self.desk.open.len());
         self.case.restart(self.checker, trace.case());
-        if self.checker.semantics == Semantics::Lasso { self.lasso(trace) } else { self.finite(trace) }
+        if self.checker.semantics == Semantics::Lasso {
+            self.lasso(trace)
+        } else {
+            self.finite(trace)
+        }
 
         // Few steps have a finding, so files and lines are looked up only now.
         let locate = |position: &mut u64, file: &mut String, line: &mut u64| {
@@ -74,10 +88,13 @@ impl Worker<'_> {
             let place = trace.place((*position as usize).saturating_sub(1));
             (*file, *line) = (place.file.to_owned(), place.line);
         };
-        for finding in self.desk.findings[findings..].iter_mut().chain(&mut self.desk.open[open..]) {
+        for finding in self.desk.findings[findings..].iter_mut().chain(&mut self.desk.open[open..])
+        {
             finding.trace = Some(index);
             locate(&mut finding.position, &mut finding.file, &mut finding.line);
-            finding.trigger.iter_mut().for_each(|trigger| locate(&mut trigger.position, &mut trigger.file, &mut trigger.line));
+            finding.trigger.iter_mut().for_each(|trigger| {
+                locate(&mut trigger.position, &mut trigger.file, &mut trigger.line)
+            });
         }
     }
 
@@ -86,10 +103,19 @@ impl Worker<'_> {
         let times = trace.times().zip(log.clock());
         for (step, letter) in trace.letters().iter().enumerate() {
             let symbol = &symbols[letter.index()];
-            case.step(checker, desk, symbol, times.map_or(0, |(times, clock)| ticks_of(clock.time(times[step]))), 0, 0);
+            case.step(
+                checker,
+                desk,
+                symbol,
+                times.map_or(0, |(times, clock)| ticks_of(clock.time(times[step]))),
+                0,
+                0,
+            );
             if let Some(ending) = checker.ending(symbol) {
                 case.finish(checker, desk);
-                if let Some(next) = trace.letters().get(step + 1).filter(|_| !(case.is_flagged && checker.merges)) {
+                if let Some(next) =
+                    trace.letters().get(step + 1).filter(|_| !(case.is_flagged && checker.merges))
+                {
                     let last = case.last;
                     case.restart(checker, trace.case());
                     case.overrun(checker, desk, ending, last, &symbols[next.index()], (0, 0));
@@ -107,8 +133,11 @@ impl Worker<'_> {
         let (letters, start) = (trace.letters(), trace.loop_start().unwrap_or(0));
         let fails = |&rule: &usize| {
             checker.rules[rule].formula.as_ref().is_some_and(|formula| {
-                let names: Vec<_> = formula.atoms().iter().map(|atom| log.alphabet().find(atom)).collect();
-                !formula.holds(letters.len(), Some(start), |step, atom| names[atom].is_some_and(|name| log.alphabet().holds(letters[step], name)))
+                let names: Vec<_> =
+                    formula.atoms().iter().map(|atom| log.alphabet().find(atom)).collect();
+                !formula.holds(letters.len(), Some(start), |step, atom| {
+                    names[atom].is_some_and(|name| log.alphabet().holds(letters[step], name))
+                })
             })
         };
         let failed: Vec<usize> = (0..checker.rules.len()).filter(fails).collect();

@@ -50,7 +50,8 @@ impl Checks {
             listed.map(|rule| id.clone_from(&rule.id)).is_some()
         };
         let (delays, novelty, contexts) = Default::default();
-        let mut checks = Self { flag_unseen_events: false, delays, novelty, contexts, ..self.clone() };
+        let mut checks =
+            Self { flag_unseen_events: false, delays, novelty, contexts, ..self.clone() };
         checks.counts.retain_mut(|check| keep(&mut check.id));
         checks.sums.retain_mut(|check| keep(&mut check.id));
         checks.relations.retain_mut(|check| keep(&mut check.id));
@@ -201,7 +202,10 @@ pub fn few(items: impl Iterator<Item = String>, last_word: &str) -> String {
 
 /// What a Boolean combination asks of a step.
 pub fn condition(formula: &Formula, boolean: bool) -> String {
-    let is_choice = formula.nodes().iter().all(|node| matches!(node, Node::Atom(_) | Node::Binary(Binary::Or, ..)));
+    let is_choice = formula
+        .nodes()
+        .iter()
+        .all(|node| matches!(node, Node::Atom(_) | Node::Binary(Binary::Or, ..)));
     match formula.size() {
         _ if is_choice && !boolean => few(formula.atoms().iter().map(quoted), "or"),
         1 | 2 => formula.to_string(),

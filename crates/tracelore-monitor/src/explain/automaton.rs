@@ -3,10 +3,16 @@
 use tracelore_automata::{Class, Dfa, State, Verdict};
 use tracelore_log::text::listed;
 
-use crate::{run::automata::Runner, wording::{few, quoted}};
+use crate::{
+    Symbol,
+    run::automata::Runner,
+    wording::{few, quoted},
+};
 
 /// The most alternatives that are spelt out for a Boolean step.
 const MAX_CUBES: usize = 3;
+/// The most propositions whose valuations are tried for that.
+const MAX_PROPOSITIONS: usize = 10;
 
 pub struct Reader<'a> {
     pub runner: &'a Runner,
@@ -26,7 +32,8 @@ impl Reader<'_> {
     pub fn instead_of(&self, state: State, class: Class, event: &str, may_end: bool) -> String {
         let allowed = self.classes(|other| self.survives(state, other));
         if self.boolean || !allowed[0] {
-            let end = (may_end && self.dfa().accepts(state)).then(|| "the end of the trace".to_owned());
+            let end =
+                (may_end && self.dfa().accepts(state)).then(|| "the end of the trace".to_owned());
             return listed(self.describe(&allowed).into_iter().chain(end), "or");
         }
         let unlocks = self.classes(|other| self.survives(self.dfa().next(state, other), class));
@@ -45,7 +52,13 @@ impl Reader<'_> {
             if let Some(steps) = self.describe(&self.classes(|class| leads_near(state, class))) {
                 return steps;
             }
-            let nearer: Vec<bool> = dfa.states().map(|from| is_near[from.index()] || (0..dfa.letter_count()).any(|class| leads_near(from, class))).collect();
+            let nearer: Vec<bool> = dfa
+                .states()
+                .map(|from| {
+                    is_near[from.index()]
+                        || (0..dfa.letter_count()).any(|class| leads_near(from, class))
+                })
+                .collect();
             if nearer == is_near {
                 return String::new();
             }
@@ -54,8 +67,8 @@ impl Reader<'_> {
     }
 
     /// A Boolean step, as far as the rule can see it.
-    pub fn valuation(&self, class: Class) -> String {
-        self.cube(class, self.dfa().letter_count() - 1)
+    pub fn valuation(&self, symbol: &Symbol) -> String {
+        self.literals(|atom| Some(symbol.holds(self.runner.atoms[atom])))
     }
 
     fn classes(&self, test: impl Fn(Class) -> bool) -> Vec<bool> {
@@ -67,7 +80,9 @@ impl Reader<'_> {
         let machine = &self.runner.machine;
         let events = |inside: bool| {
             let atoms = machine.atoms().iter().enumerate();
-            atoms.filter(move |&(atom, _)| classes[machine.class(|other| other == atom)] == inside).map(|(_, name)| quoted(name))
+            atoms
+                .filter(move |&(atom, _)| classes[machine.class(|other| other == atom)] == inside)
+                .map(|(_, name)| quoted(name))
         };
         Some(match classes {
             _ if !classes.contains(&true) => return None,
@@ -80,26 +95,39 @@ impl Reader<'_> {
 
     /// A set of valuations as a few conjunctions, each as short as it can be.
     fn cubes(&self, classes: &[bool]) -> String {
-        let mut cubes: Vec<(Class, Class)> = Vec::new();
-        let all = 0..classes.len();
-        for class in all.clone().filter(|&class| classes[class]) {
-            if cubes.iter().any(|&(values, mask)| (class ^ values) & mask == 0) {
+        if self.runner.atoms.len() > MAX_PROPOSITIONS {
+            return "a step that the rule allows".to_owned();
+        }
+        let class = |values: usize| self.runner.machine.class(|atom| values >> atom & 1 == 1);
+        let is_in: Vec<bool> =
+            (0..1 << self.runner.atoms.len()).map(|values| classes[class(values)]).collect();
+        let mut cubes: Vec<(usize, usize)> = Vec::new();
+        let all = 0..is_in.len();
+        for step in all.clone().filter(|&step| is_in[step]) {
+            if cubes.iter().any(|&(values, mask)| (step ^ values) & mask == 0) {
                 continue;
             }
-            let fits = |mask: Class| all.clone().all(|other| classes[other] || (class ^ other) & mask != 0);
-            let without = |mask: Class, atom: usize| if fits(mask & !(1 << atom)) { mask & !(1 << atom) } else { mask };
-            cubes.push((class, (0..self.runner.atoms.len()).fold(classes.len() - 1, without)));
+            let fits =
+                |mask: usize| all.clone().all(|other| is_in[other] || (step ^ other) & mask != 0);
+            let without = |mask: usize, atom: usize| {
+                if fits(mask & !(1 << atom)) { mask & !(1 << atom) } else { mask }
+            };
+            cubes.push((step, (0..self.runner.atoms.len()).fold(is_in.len() - 1, without)));
             if cubes.len() > MAX_CUBES {
                 break;
             }
         }
         let more = (cubes.len() > MAX_CUBES).then(|| "the like".to_owned());
-        listed(cubes.iter().take(MAX_CUBES).map(|&(values, mask)| self.cube(values, mask)).chain(more), "or")
+        let words = |&(values, mask): &(usize, usize)| {
+            self.literals(|atom| (mask >> atom & 1 == 1).then_some(values >> atom & 1 == 1))
+        };
+        listed(cubes.iter().take(MAX_CUBES).map(words).chain(more), "or")
     }
 
-    fn cube(&self, values: Class, mask: Class) -> String {
-        let atoms = self.runner.machine.atoms().iter().enumerate().filter(|(atom, _)| mask >> atom & 1 == 1);
-        let literals: Vec<_> = atoms.map(|(atom, name)| format!("{}{name}", if values >> atom & 1 == 1 { "" } else { "!" })).collect();
+    fn literals(&self, value: impl Fn(usize) -> Option<bool>) -> String {
+        let literal = |(atom, name)| Some(format!("{}{name}", if value(atom)? { "" } else { "!" }));
+        let literals: Vec<_> =
+            self.runner.machine.atoms().iter().enumerate().filter_map(literal).collect();
         if literals.is_empty() { "a step".to_owned() } else { literals.join(" & ") }
     }
 }

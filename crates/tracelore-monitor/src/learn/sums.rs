@@ -32,7 +32,7 @@ impl Sum {
     pub fn holds(&self, tally: &Tally) -> bool {
         let weighted =
             |&(weight, event): &(i8, usize)| i64::from(weight) * i64::from(tally.counts[event]);
-        self.terms.iter().map(weighted).sum::<i64>() == self.total.into()
+        self.terms.iter().map(weighted).sum::<i64>() == i64::from(self.total)
     }
 
     /// The traces with its rarest event.

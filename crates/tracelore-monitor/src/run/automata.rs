@@ -12,14 +12,11 @@ pub struct Runner {
     pub machine: Machine,
     /// The place of each of its atoms among the caller's names.
     pub atoms: Vec<u32>,
-    /// Whether a violation is reported. If not, it only keeps track of what is owed.
-    pub judges: bool,
-    /// Whether its rejecting states mean that something is owed, as on complete traces.
-    pub owes: bool,
+
     /// Its place among the runners.
     pub place: usize,
     /// Whether it can be broken again. A rule about the start of a trace cannot.
-    pub recovers: bool,
+    recovers: bool,
 }
 
 impl Runner {
@@ -34,8 +31,7 @@ impl Runner {
         Self {
             rule,
             atoms: machine.atoms().iter().map(String::as_str).map(place).collect(),
-            judges: true,
-            owes: true,
+
             place: 0,
             recovers: can_hold && (is_invariant || !machine.is_triggered_by_start()),
             machine,
@@ -128,7 +124,7 @@ pub struct Automata {
 impl Automata {
     /// `events` is the number of event types, or `None` for Boolean traces.
     pub fn new(mut runners: Vec<Runner>, events: Option<usize>) -> Self {
- runners.iter_mut().enumerate().for_each(|(place, runner)| runner.place = place);
+        runners.iter_mut().enumerate().for_each(|(place, runner)| runner.place = place);
         let mut listeners = vec![Vec::new(); events.unwrap_or(0)];
         for (index, runner) in (0..).zip(&runners) {
             for (atom, &event) in runner.atoms.iter().enumerate() {
@@ -206,7 +202,13 @@ impl Automata {
         for (runner, run) in
             self.runners.iter().zip(&mut runs.runs).filter(|(_, run)| run.moved != DEAD)
         {
-            advance(runner, run, if is_deaf(runner) { 0 } else { runner.class(|name| values[name as usize]) }, now, &mut report);
+            advance(
+                runner,
+                run,
+                runner.class(|name| values[name as usize] && !is_deaf(runner)),
+                now,
+                &mut report,
+            );
         }
     }
 

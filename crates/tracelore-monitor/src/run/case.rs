@@ -66,7 +66,8 @@ impl Case {
     /// Starts a trace, keeping the buffers of the last one.
     pub fn restart(&mut self, checker: &Checker, id: &str) {
         id.clone_into(&mut self.id);
-        (self.first, self.last, self.is_flagged, self.due) = (Spot::default(), Spot::default(), false, [NEVER; 2]);
+        (self.first, self.last, self.is_flagged, self.due) =
+            (Spot::default(), Spot::default(), false, [NEVER; 2]);
         checker.automata.restart(&mut self.runs);
         checker.learned.iter().for_each(|learned| learned.restart(&mut self.history));
         self.pending.iter_mut().for_each(Pending::clear);
@@ -82,10 +83,24 @@ impl Case {
     /// Takes the next step. One that is earlier than the last counts as simultaneous with it, and
     /// the delays that lead to it are not judged.
     #[inline]
-    pub fn step(&mut self, checker: &Checker, desk: &mut Desk, symbol: &Symbol, time: Ticks, file: u32, line: u64) {
+    pub fn step(
+        &mut self,
+        checker: &Checker,
+        desk: &mut Desk,
+        symbol: &Symbol,
+        time: Ticks,
+        file: u32,
+        line: u64,
+    ) {
         let position = self.last.position + 1;
         let is_late = position > 1 && time < self.last.time;
-        let now = Spot { time: if is_late { self.last.time } else { time }, position, line, file, event: symbol.event };
+        let now = Spot {
+            time: if is_late { self.last.time } else { time },
+            position,
+            line,
+            file,
+            event: symbol.event,
+        };
         if position == 1 {
             self.first = now;
             if checker.learned.as_ref().is_some_and(|learned| learned.is_stream()) {
@@ -96,31 +111,47 @@ impl Case {
         }
 
         let (found, due, first) = (&mut desk.violations, &mut self.due, &self.first);
-        let mut expect = |scale: Scale, by: Ticks| due[scale as usize] = due[scale as usize].min(by);
+        let mut expect =
+            |scale: Scale, by: Ticks| due[scale as usize] = due[scale as usize].min(by);
         let report = |runner: &Runner, outcome| match (outcome, &checker.rules[runner.rule].delay) {
-            (Outcome::Broken { state, class, trigger }, _) if runner.judges => {
-                found.push(Breach::Automaton { runner: runner.place, state, class: Some(class) }.triggered_by(trigger));
+            (Outcome::Broken { state, class, trigger }, _) => {
+                found.push(
+                    Breach::Automaton { runner: runner.place, state, class: Some(class) }
+                        .triggered_by(trigger),
+                );
             }
             (Outcome::Opened, Some(span)) => expect(span.scale, now.on(span.scale) + span.high),
-            (Outcome::Met { since }, Some(span)) if now.since(&since, span.scale) < span.low && !is_late => {
+            (Outcome::Met { since }, Some(span))
+                if now.since(&since, span.scale) < span.low && !is_late =>
+            {
                 let delay = now.since(&since, span.scale);
                 found.push(Breach::Hasty { runner: runner.place, delay }.triggered_by(since));
             }
             _ => {}
         };
         let is_deaf = |runner: &Runner| {
-            checker.has_windows && checker.rules[runner.rule].window.is_some_and(|span| !span.contains(now.time - first.time))
+            checker.has_windows
+                && checker.rules[runner.rule]
+                    .window
+                    .is_some_and(|span| !span.contains(now.time - first.time))
         };
         match &symbol.values {
-            None => checker.automata.step_event(&mut self.runs, symbol.event, &now, is_deaf, report),
-            Some(values) => checker.automata.step_signals(&mut self.runs, values, &now, is_deaf, report),
+            None => {
+                checker.automata.step_event(&mut self.runs, symbol.event, &now, is_deaf, report)
+            }
+            Some(values) => {
+                checker.automata.step_signals(&mut self.runs, values, &now, is_deaf, report)
+            }
         }
         for (index, (timed, pending)) in checker.timed.iter().zip(&mut self.pending).enumerate() {
             expect(timed.span.scale, timed.step(index, pending, symbol, &now, found));
         }
         if let Some(learned) = &checker.learned {
             let before = (position > 1 && !is_late).then_some(&self.last);
-            expect(Scale::Time, learned.step(&mut self.history, &now, before, &mut desk.cache, found));
+            expect(
+                Scale::Time,
+                learned.step(&mut self.history, &now, before, &mut desk.cache, found),
+            );
         }
         self.last = now;
         if !desk.violations.is_empty() {
@@ -136,13 +167,19 @@ impl Case {
         let (mut overdue, mut next) = (Vec::new(), NEVER);
         for &(index, limit) in &checker.deadlines[scale as usize] {
             let run = &mut self.runs.runs[index];
-            let Some(trigger) = run.trigger().filter(|_| !run.is_overdue && run.is_open(&checker.automata.runners[index])) else {
+            let Some(trigger) = run
+                .trigger()
+                .filter(|_| !run.is_overdue && run.is_open(&checker.automata.runners[index]))
+            else {
                 continue;
             };
             let due = trigger.on(scale) + limit;
             run.is_overdue = due < now;
             if run.is_overdue {
-                overdue.push((due, Breach::Overdue { runner: index, state: run.watch.state }.triggered_by(trigger)));
+                overdue.push((
+                    due,
+                    Breach::Overdue { runner: index, state: run.watch.state }.triggered_by(trigger),
+                ));
             } else {
                 next = next.min(due);
             }
@@ -174,10 +211,13 @@ impl Case {
             }
         }
         for (runner, run) in checker.automata.open(&self.runs) {
-            let breach = Breach::Automaton { runner: runner.place, state: run.watch.state, class: None };
+            let breach =
+                Breach::Automaton { runner: runner.place, state: run.watch.state, class: None };
             desk.violations.push(breach.triggered_by(run.trigger()));
         }
-        for (timed, _) in checker.timed.iter().enumerate().filter(|(_, timed)| timed.trigger.is_none() && timed.demand != Demand::Never && self.last.position == 0) {
+        for (timed, _) in checker.timed.iter().enumerate().filter(|(_, timed)| {
+            timed.trigger.is_none() && timed.demand != Demand::Never && self.last.position == 0
+        }) {
             desk.violations.push(Breach::Timed { timed, is_overdue: true }.triggered_by(None));
         }
         if let Some(learned) = &checker.learned {
@@ -190,24 +230,55 @@ impl Case {
 
     fn note_open(&self, checker: &Checker, desk: &mut Desk) {
         let scene = Scene { checker, case: self, files: &desk.files, when: When::End };
-        for (runner, run) in checker.automata.open(&self.runs).filter(|(runner, run)| runner.owes && !run.is_overdue) {
-            let breach = Breach::Automaton { runner: runner.place, state: run.watch.state, class: None };
-            desk.open.extend(run.trigger().map(|trigger| scene.open(breach, trigger, run.watch.pending.into())));
+        for (runner, run) in checker.automata.open(&self.runs).filter(|(_, run)| !run.is_overdue) {
+            let breach =
+                Breach::Automaton { runner: runner.place, state: run.watch.state, class: None };
+            desk.open.extend(
+                run.trigger().map(|trigger| scene.open(breach, trigger, run.watch.pending.into())),
+            );
         }
-        for (timed, pending) in self.pending.iter().enumerate().filter(|&(timed, _)| checker.timed[timed].demand != Demand::Never) {
-            desk.open.extend(pending.triggers.iter().map(|&trigger| scene.open(Breach::Timed { timed, is_overdue: true }, trigger, 1)));
+        for (timed, pending) in self
+            .pending
+            .iter()
+            .enumerate()
+            .filter(|&(timed, _)| checker.timed[timed].demand != Demand::Never)
+        {
+            desk.open.extend(
+                pending.triggers.iter().map(|&trigger| {
+                    scene.open(Breach::Timed { timed, is_overdue: true }, trigger, 1)
+                }),
+            );
         }
     }
 
     /// Reports a step that came after `last`, the event which `ending` says ends a trace. The case
     /// was closed there, so this one stands in for it.
-    pub fn overrun(&mut self, checker: &Checker, desk: &mut Desk, ending: usize, last: Spot, symbol: &Symbol, (file, line): (u32, u64)) {
+    pub fn overrun(
+        &mut self,
+        checker: &Checker,
+        desk: &mut Desk,
+        ending: usize,
+        last: Spot,
+        symbol: &Symbol,
+        (file, line): (u32, u64),
+    ) {
         self.last = Spot { position: last.position + 1, file, line, ..last };
-        self.report(checker, desk, Breach::Context { context: ending }.triggered_by(last), When::Step(symbol));
+        self.report(
+            checker,
+            desk,
+            Breach::Context { context: ending }.triggered_by(last),
+            When::Step(symbol),
+        );
     }
 
     /// Reports one violation that the caller found.
-    pub fn report(&mut self, checker: &Checker, desk: &mut Desk, violation: Violation, when: When<'_>) {
+    pub fn report(
+        &mut self,
+        checker: &Checker,
+        desk: &mut Desk,
+        violation: Violation,
+        when: When<'_>,
+    ) {
         desk.violations.push(violation);
         self.settle(checker, desk, when);
     }
@@ -217,7 +288,9 @@ impl Case {
     fn settle(&mut self, checker: &Checker, desk: &mut Desk, when: When<'_>) {
         let Desk { violations, findings, files, .. } = desk;
         // The order in which automata are visited depends on their states; findings do not.
-        violations.sort_by_key(|violation| (violation.breach.precedence(), checker.rule_of(&violation.breach)));
+        violations.sort_by_key(|violation| {
+            (violation.breach.precedence(), checker.rule_of(&violation.breach))
+        });
         let (symbol, beat) = match when {
             When::Step(symbol) => (Some(symbol), 2 * self.last.position),
             When::Silence | When::End => (None, 2 * self.last.position + 1),
@@ -225,10 +298,16 @@ impl Case {
         let earlier = findings.len();
         for violation in violations.drain(..) {
             let learned = checker.learned.as_ref().filter(|_| checker.merges);
-            let is_echo = learned.is_some_and(|learned| self.echoes.hear(checker, learned, &violation.breach, symbol, beat));
+            let is_echo = learned.is_some_and(|learned| {
+                self.echoes.hear(checker, learned, &violation.breach, symbol, beat)
+            });
             let id = checker.id_of(&violation.breach);
             match findings[earlier..].last_mut() {
-                Some(lead) if is_echo && lead.rule != id && lead.also.iter().all(|other| other != id) => lead.also.push(id.to_owned()),
+                Some(lead)
+                    if is_echo && lead.rule != id && lead.also.iter().all(|other| other != id) =>
+                {
+                    lead.also.push(id.to_owned())
+                }
                 _ if is_echo => {}
                 _ => findings.push(Scene { checker, case: self, files, when }.finding(&violation)),
             }

@@ -40,7 +40,14 @@ impl Echoes {
 
     /// Notes a violation, and tells whether it is an echo: at the same moment as another, about
     /// the same events (in a stream, soon after), or a mere oddity soon after any.
-    pub fn hear(&mut self, checker: &Checker, learned: &Learned, breach: &Breach, symbol: Option<&Symbol>, beat: Beat) -> bool {
+    pub fn hear(
+        &mut self,
+        checker: &Checker,
+        learned: &Learned,
+        breach: &Breach,
+        symbol: Option<&Symbol>,
+        beat: Beat,
+    ) -> bool {
         let reach = match *breach {
             Breach::Novelty { check, .. } => match learned.checks.novelty[check].alarm {
                 NoveltyAlarm::Burst(_) => 2 * Beat::from(FRAME),
@@ -56,24 +63,40 @@ impl Echoes {
         }
         let memory = if learned.is_stream() { NEARBY } else { Beat::MAX };
         for culprit in culprits(checker, learned, breach, symbol) {
-            is_echo |= self.blamed.insert(culprit, beat).is_some_and(|then| then < beat && beat - then <= memory);
+            is_echo |= self
+                .blamed
+                .insert(culprit, beat)
+                .is_some_and(|then| then < beat && beat - then <= memory);
         }
         is_echo
     }
 }
 
 /// The events that a violation is about.
-fn culprits(checker: &Checker, learned: &Learned, breach: &Breach, symbol: Option<&Symbol>) -> Vec<u64> {
+fn culprits(
+    checker: &Checker,
+    learned: &Learned,
+    breach: &Breach,
+    symbol: Option<&Symbol>,
+) -> Vec<u64> {
     let events: Vec<u32> = match *breach {
-        Breach::UnseenEvent => return symbol.iter().map(|symbol| FxBuildHasher.hash_one(&symbol.label)).collect(),
-        Breach::Automaton { runner, .. } | Breach::Overdue { runner, .. } => checker.automata.runners[runner].atoms.clone(),
+        Breach::UnseenEvent => {
+            return symbol.iter().map(|symbol| FxBuildHasher.hash_one(&symbol.label)).collect();
+        }
+        Breach::Automaton { runner, .. } | Breach::Overdue { runner, .. } => {
+            checker.automata.runners[runner].atoms.clone()
+        }
         Breach::Relation(link) => vec![link.event, link.other],
         Breach::Count { event, .. } => vec![event],
         Breach::Sum { check } => learned.sums[check].iter().map(|&(_, event)| event).collect(),
         Breach::Period { check, .. } => vec![learned.periods[check]],
         Breach::Context { context } => {
             let next = &learned.sequences.next[context];
-            next.iter().copied().filter(|_| next.len() <= FEW_NEXT).chain(symbol.map(|symbol| symbol.event)).collect()
+            next.iter()
+                .copied()
+                .filter(|_| next.len() <= FEW_NEXT)
+                .chain(symbol.map(|symbol| symbol.event))
+                .collect()
         }
         _ => Vec::new(),
     };

@@ -91,7 +91,11 @@ impl History {
 
 impl Learned {
     /// `names` must be the checks' events. Without times, delays are not checked.
-    pub fn new(checks: Checks, names: &IndexSet<String>, is_timed: bool) -> Result<Self, CheckError> {
+    pub fn new(
+        checks: Checks,
+        names: &IndexSet<String>,
+        is_timed: bool,
+    ) -> Result<Self, CheckError> {
         if names.len() != checks.events.len() {
             return Err(CheckError::Damaged("an event is listed twice".to_owned()));
         }
@@ -103,14 +107,23 @@ impl Learned {
         let mut events = vec![EventChecks::default(); names.len()];
         for (check, stored) in checks.relations.iter().enumerate() {
             for other in &stored.others {
-                let link = Link { check, relation: stored.relation, event: place(&stored.event)?, other: place(other)? };
+                let link = Link {
+                    check,
+                    relation: stored.relation,
+                    event: place(&stored.event)?,
+                    other: place(other)?,
+                };
                 let (event, other) = (link.event as usize, link.other as usize);
                 match link.relation {
                     Relation::Follows => events[event].at_first.push(link),
-                    Relation::Excludes => [event, other].into_iter().for_each(|either| events[either].at_first.push(link)),
+                    Relation::Excludes => [event, other]
+                        .into_iter()
+                        .for_each(|either| events[either].at_first.push(link)),
                     Relation::RulesOut => events[other].at_each.push(link),
                     Relation::RepeatsAfter => events[event].at_each.push(link),
-                    Relation::Requires | Relation::LeadsTo | Relation::AtMostAsOften => events[event].at_end.push(link),
+                    Relation::Requires | Relation::LeadsTo | Relation::AtMostAsOften => {
+                        events[event].at_end.push(link)
+                    }
                 }
             }
         }
@@ -121,18 +134,26 @@ impl Learned {
             let of_event = &mut events[event as usize];
             (of_event.count, of_event.min, of_event.max) = (Some(check), stored.min, stored.max);
         }
-        let periods: Vec<_> = checks.periods.iter().map(|check| place(&check.from)).collect::<Result<_, _>>()?;
+        let periods: Vec<_> =
+            checks.periods.iter().map(|check| place(&check.from)).collect::<Result<_, _>>()?;
         let (mut neighbours, mut silences) = (FxHashMap::default(), Vec::new());
         for (check, stored) in checks.periods.iter().enumerate().filter(|_| is_timed) {
             let span = span(stored.limits);
             events[periods[check] as usize].period = Some((check, span));
-            silences.extend((checks.calibration.per_event && span.high < NEVER).then_some((periods[check], span.high)));
+            silences.extend(
+                (checks.calibration.per_event && span.high < NEVER)
+                    .then_some((periods[check], span.high)),
+            );
         }
         for (check, stored) in checks.delays.iter().enumerate().filter(|_| is_timed) {
-            neighbours.insert((place(&stored.from)?, place(&stored.to)?), (check, span(stored.limits)));
+            neighbours
+                .insert((place(&stored.from)?, place(&stored.to)?), (check, span(stored.limits)));
         }
-        let terms = |terms: &[(i8, String)]| terms.iter().map(|(weight, event)| Ok((*weight, place(event)?))).collect();
-        let sums = checks.sums.iter().map(|sum| terms(&sum.terms)).collect::<Result<_, CheckError>>()?;
+        let terms = |terms: &[(i8, String)]| {
+            terms.iter().map(|(weight, event)| Ok((*weight, place(event)?))).collect()
+        };
+        let sums =
+            checks.sums.iter().map(|sum| terms(&sum.terms)).collect::<Result<_, CheckError>>()?;
         let sequences = Sequences::new(&checks, place)?;
         Ok(Self { checks, sequences, sums, periods, events, required, neighbours, silences })
     }
@@ -152,10 +173,19 @@ impl Learned {
     /// Takes a step, and tells when its event will have been away for too long. `before` is the
     /// step before it, unless there is none or the time between them cannot be trusted.
     #[inline]
-    pub fn step(&self, history: &mut History, now: &Spot, before: Option<&Spot>, cache: &mut Cache, found: &mut Vec<Violation>) -> Ticks {
+    pub fn step(
+        &self,
+        history: &mut History,
+        now: &Spot,
+        before: Option<&Spot>,
+        cache: &mut Cache,
+        found: &mut Vec<Violation>,
+    ) -> Ticks {
         self.sequences.step(&self.checks, &mut history.recent, Some(now.event), cache, found);
         let Some(checks) = self.events.get(now.event as usize) else {
-            found.extend(self.checks.flag_unseen_events.then(|| Breach::UnseenEvent.triggered_by(None)));
+            found.extend(
+                self.checks.flag_unseen_events.then(|| Breach::UnseenEvent.triggered_by(None)),
+            );
             return NEVER;
         };
         if let Some(before) = before.filter(|_| !self.neighbours.is_empty())
@@ -189,7 +219,10 @@ impl Learned {
                 let follows_another = std::mem::replace(&mut mark.was_early, delay < span.low);
                 // In a stream, a timer has told of a long silence already.
                 if delay < span.low || (delay > span.high && !self.is_stream()) {
-                    found.push(Breach::Period { check, delay: Some(delay), follows_another }.triggered_by(mark.last));
+                    found.push(
+                        Breach::Period { check, delay: Some(delay), follows_another }
+                            .triggered_by(mark.last),
+                    );
                 }
             }
             count += mark.count;
@@ -211,15 +244,27 @@ impl Learned {
     }
 
     /// Reports the events of a stream that were due before `now`, and tells when the next is.
-    pub fn expire(&self, history: &mut History, first: &Spot, now: Ticks, overdue: &mut Vec<(Ticks, Violation)>) -> Ticks {
+    pub fn expire(
+        &self,
+        history: &mut History,
+        first: &Spot,
+        now: Ticks,
+        overdue: &mut Vec<(Ticks, Violation)>,
+    ) -> Ticks {
         let mut next = NEVER;
         for &(event, limit) in &self.silences {
             let since = history.mark(event).map_or(first, |mark| &mark.last);
             let due = since.time + limit;
             if due >= now {
                 next = next.min(due);
-            } else if let Some((check, _)) = self.events[event as usize].period.filter(|_| !history.silent.contains(&event)) {
-                overdue.push((due, Breach::Period { check, delay: None, follows_another: false }.triggered_by(*since)));
+            } else if let Some((check, _)) =
+                self.events[event as usize].period.filter(|_| !history.silent.contains(&event))
+            {
+                overdue.push((
+                    due,
+                    Breach::Period { check, delay: None, follows_another: false }
+                        .triggered_by(*since),
+                ));
                 history.silent.push(event);
             }
         }
@@ -228,7 +273,9 @@ impl Learned {
 
     /// Judges the end of a complete trace.
     pub fn finish(&self, history: &mut History, cache: &mut Cache, found: &mut Vec<Violation>) {
-        for &(check, event) in self.required.iter().filter(|(_, event)| history.mark(*event).is_none()) {
+        for &(check, event) in
+            self.required.iter().filter(|(_, event)| history.mark(*event).is_none())
+        {
             found.push(Breach::Count { check, event }.triggered_by(None));
         }
         for mark in &history.marks {
@@ -241,12 +288,24 @@ impl Learned {
                 Relation::LeadsTo => history.position(link.other) < mark.last.position,
                 _ => history.count(link.other) < mark.count,
             };
-            found.extend(checks.at_end.iter().filter(is_broken).map(|link| Breach::Relation(*link).triggered_by(mark.last)));
+            found.extend(
+                checks
+                    .at_end
+                    .iter()
+                    .filter(is_broken)
+                    .map(|link| Breach::Relation(*link).triggered_by(mark.last)),
+            );
         }
         for (check, terms) in self.sums.iter().enumerate() {
-            let total: i64 = terms.iter().map(|&(weight, event)| i64::from(weight) * history.count(event) as i64).sum();
-            if total != self.checks.sums[check].total.into() {
-                let latest = terms.iter().filter_map(|&(_, event)| history.last(event)).max_by_key(|spot| spot.position);
+            let total: i64 = terms
+                .iter()
+                .map(|&(weight, event)| i64::from(weight) * history.count(event) as i64)
+                .sum();
+            if total != i64::from(self.checks.sums[check].total) {
+                let latest = terms
+                    .iter()
+                    .filter_map(|&(_, event)| history.last(event))
+                    .max_by_key(|spot| spot.position);
                 found.push(Breach::Sum { check }.triggered_by(latest));
             }
         }

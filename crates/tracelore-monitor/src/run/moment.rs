@@ -50,7 +50,9 @@ pub struct Span {
 
 impl Span {
     pub fn new(low: Option<f64>, high: Option<f64>, scale: Scale) -> Self {
-        let ticks = |units: f64| if scale == Scale::Time { ticks_in(units) } else { (units as Ticks).clamp(0, NEVER) };
+        let ticks = |units: f64| {
+            if scale == Scale::Time { ticks_in(units) } else { (units as Ticks).clamp(0, NEVER) }
+        };
         Self { low: low.map_or(0, ticks), high: high.map_or(NEVER, ticks), scale }
     }
 

@@ -54,9 +54,16 @@ impl Default for Cache {
 }
 
 impl Sequences {
-    pub fn new(checks: &Checks, place: impl Fn(&String) -> Result<u32, CheckError>) -> Result<Self, CheckError> {
+    pub fn new(
+        checks: &Checks,
+        place: impl Fn(&String) -> Result<u32, CheckError>,
+    ) -> Result<Self, CheckError> {
         let packing = Packing::new(checks.events.len());
-        let mut lengths = checks.contexts.iter().map(|context| context.after.len() + 1).chain(checks.novelty.iter().map(|check| check.length));
+        let mut lengths = checks
+            .contexts
+            .iter()
+            .map(|context| context.after.len() + 1)
+            .chain(checks.novelty.iter().map(|check| check.length));
         if let Some(length) = lengths.find(|length| !(2..=packing.longest).contains(length)) {
             return Err(CheckError::Damaged(format!("a sequence has {length} events")));
         }
@@ -65,7 +72,8 @@ impl Sequences {
         };
         let is_sure = checks.contexts.iter().map(|context| context.id.is_some()).collect();
         let endings = vec![None; checks.events.len()];
-        let mut sequences = Self { packing, next: Vec::new(), contexts: Default::default(), is_sure, endings };
+        let mut sequences =
+            Self { packing, next: Vec::new(), contexts: Default::default(), is_sure, endings };
         for (index, context) in checks.contexts.iter().enumerate() {
             let (after, mut next) = (symbols(&context.after)?, symbols(&context.next)?);
             if let ([last], true) = (&after[..], next == [packing.boundary] && context.id.is_some())
@@ -92,23 +100,37 @@ impl Sequences {
 
     /// Takes an event, or the end of the trace.
     #[inline]
-    pub fn step(&self, checks: &Checks, recent: &mut Recent, event: Option<u32>, cache: &mut Cache, found: &mut Vec<Violation>) {
+    pub fn step(
+        &self,
+        checks: &Checks,
+        recent: &mut Recent,
+        event: Option<u32>,
+        cache: &mut Cache,
+        found: &mut Vec<Violation>,
+    ) {
         if self.next.is_empty() {
             return;
         }
         let boundary = self.packing.boundary;
-        recent.window = self.packing.push(recent.window, event.map_or(boundary, |event| event.min(boundary - 1)));
+        recent.window = self
+            .packing
+            .push(recent.window, event.map_or(boundary, |event| event.min(boundary - 1)));
         recent.steps += 1;
         // A stream is cut anywhere, so how it starts says nothing.
         if checks.calibration.per_event && recent.steps < LONGEST as u64 {
             return;
         }
-        let slot = &mut cache.0[(recent.window.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CACHE_BITS)) as usize];
+        let slot = &mut cache.0
+            [(recent.window.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - CACHE_BITS)) as usize];
         if slot.0 != recent.window {
             *slot = (recent.window, self.judge(checks, recent.window));
         }
         let verdict = slot.1;
-        found.extend(verdict.defies.map(|context| Breach::Context { context: context as usize }.triggered_by(None)));
+        found.extend(
+            verdict
+                .defies
+                .map(|context| Breach::Context { context: context as usize }.triggered_by(None)),
+        );
         if verdict.new != 0 || event.is_none() {
             recent.count_novelty(checks, verdict.new, event.is_none(), found);
         }
@@ -119,9 +141,13 @@ impl Sequences {
         for length in (2..=self.packing.longest).rev() {
             let (context, next) = self.packing.split(self.packing.suffix(window, length));
             let context = self.contexts[length].get(&context).copied();
-            if context.is_none_or(|context| self.next[context as usize].binary_search(&next).is_err()) {
-                verdict.new |= u8::from(checks.novelty.iter().any(|check| check.length == length)) << length;
-                verdict.defies = context.filter(|&context| self.is_sure[context as usize]).or(verdict.defies);
+            if context
+                .is_none_or(|context| self.next[context as usize].binary_search(&next).is_err())
+            {
+                verdict.new |=
+                    u8::from(checks.novelty.iter().any(|check| check.length == length)) << length;
+                verdict.defies =
+                    context.filter(|&context| self.is_sure[context as usize]).or(verdict.defies);
             }
         }
         verdict
@@ -129,18 +155,32 @@ impl Sequences {
 }
 
 impl Recent {
-    fn count_novelty(&mut self, checks: &Checks, lengths: u8, at_end: bool, found: &mut Vec<Violation>) {
+    fn count_novelty(
+        &mut self,
+        checks: &Checks,
+        lengths: u8,
+        at_end: bool,
+        found: &mut Vec<Violation>,
+    ) {
         let passed = self.steps - std::mem::replace(&mut self.frames_at, self.steps);
         let is_new = |length: usize| u64::from(lengths >> length & 1);
         for length in 2..=LONGEST {
-            self.frames[length] = self.frames[length].unbounded_shl(passed.min(FRAME.into()) as u32) | is_new(length);
+            self.frames[length] =
+                self.frames[length].unbounded_shl(passed.min(FRAME.into()) as u32) | is_new(length);
             self.new[length] += is_new(length);
         }
         for (check, limit) in checks.novelty.iter().enumerate() {
-            let (in_frame, in_all) = (self.frames[limit.length].count_ones(), self.new[limit.length]);
+            let (in_frame, in_all) =
+                (self.frames[limit.length].count_ones(), self.new[limit.length]);
             let (new, steps) = match limit.alarm {
-                NoveltyAlarm::Burst(size) if is_new(limit.length) == 1 && in_frame >= size => (in_frame.into(), self.steps.min(FRAME.into())),
-                NoveltyAlarm::Percent(percent) if at_end && 100 * in_all >= u64::from(percent) * self.steps => (in_all, self.steps),
+                NoveltyAlarm::Burst(size) if is_new(limit.length) == 1 && in_frame >= size => {
+                    (in_frame.into(), self.steps.min(FRAME.into()))
+                }
+                NoveltyAlarm::Percent(percent)
+                    if at_end && 100 * in_all >= u64::from(percent) * self.steps =>
+                {
+                    (in_all, self.steps)
+                }
                 _ => continue,
             };
             found.push(Breach::Novelty { check, new, steps }.triggered_by(None));

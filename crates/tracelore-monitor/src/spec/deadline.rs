@@ -11,7 +11,12 @@ const SHAPES: &str = "an interval goes on one operator of `G(p -> F[a,b] q)`, `G
 
 /// The formula without its interval, and what the interval makes of it.
 pub fn parse(text: &str, is_name: impl Fn(&str) -> bool) -> Result<(Formula, Body), RuleError> {
-    let opens_interval = |&(at, c): &(usize, char)| c == '[' && text[at + 1..].trim_start().starts_with(|c: char| c.is_ascii_digit() || ".-<".contains(c));
+    let opens_interval = |&(at, c): &(usize, char)| {
+        c == '['
+            && text[at + 1..]
+                .trim_start()
+                .starts_with(|c: char| c.is_ascii_digit() || ".-<".contains(c))
+    };
     let starts: Vec<_> = outside_quotes(text).filter(opens_interval).map(|(at, _)| at).collect();
     let start = match starts[..] {
         [] => return Ok((Formula::parse_with_names(text, is_name)?, Body::Untimed)),
@@ -19,13 +24,18 @@ pub fn parse(text: &str, is_name: impl Fn(&str) -> bool) -> Result<(Formula, Bod
         _ => return Err(RuleError::Other(SHAPES.to_owned())),
     };
     let (before, rest) = (&text[..start], &text[start + 1..]);
-    let (inside, after) = rest.split_once(']').ok_or_else(|| RuleError::Other("an interval lacks its `]`".to_owned()))?;
+    let (inside, after) = rest
+        .split_once(']')
+        .ok_or_else(|| RuleError::Other("an interval lacks its `]`".to_owned()))?;
     let interval = interval(inside)?;
     // Blanks keep the columns of errors.
     let untimed = format!("{before}{}{after}", " ".repeat(inside.chars().count() + 2));
     let operator = before.trim_end();
-    let is_name = |word: &str| is_name(word) && !(operator.ends_with(word) && word.chars().all(|c| "FGXU".contains(c)));
-    let formula = Formula::parse_with_names(&untimed, is_name).map_err(|error| ParseError { text: text.to_owned(), ..error })?;
+    let is_name = |word: &str| {
+        is_name(word) && !(operator.ends_with(word) && word.chars().all(|c| "FGXU".contains(c)))
+    };
+    let formula = Formula::parse_with_names(&untimed, is_name)
+        .map_err(|error| ParseError { text: text.to_owned(), ..error })?;
 
     let last = operator.chars().next_back().unwrap_or_default();
     let is_first = operator.trim_start_matches(['(', ' ']).len() == last.len_utf8();
@@ -42,7 +52,8 @@ fn interval(text: &str) -> Result<Interval, RuleError> {
     let suffix = high.trim().trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
     let end = |text: &str, suffix: &str| {
         let text = text.trim();
-        let text = if text.parse::<f64>().is_ok() { format!("{text}{suffix}") } else { text.to_owned() };
+        let text =
+            if text.parse::<f64>().is_ok() { format!("{text}{suffix}") } else { text.to_owned() };
         let in_steps = text.strip_suffix("steps").or(text.strip_suffix("step")).map(str::trim);
         let in_days = text.strip_suffix('d').and_then(|days| days.trim().parse::<f64>().ok());
         match (in_steps, in_days, text.parse::<f64>()) {
@@ -53,10 +64,15 @@ fn interval(text: &str) -> Result<Interval, RuleError> {
         }
     };
     let suffix = if high.trim().parse::<f64>().is_ok() { "" } else { suffix };
-    let low = if low.trim() == "0" { end(high, "").map(|(_, unit)| (0.0, unit)) } else { end(low, suffix) };
+    let low = if low.trim() == "0" {
+        end(high, "").map(|(_, unit)| (0.0, unit))
+    } else {
+        end(low, suffix)
+    };
     match low.zip(end(high, "")) {
         Some(((_, first), (_, second))) if first != second => Err(problem("mixes kinds of unit")),
-        Some(((low, unit), (high, _))) => Interval::new(low, high, unit).ok_or_else(|| problem("needs finite ends from 0, the smaller first")),
+        Some(((low, unit), (high, _))) => Interval::new(low, high, unit)
+            .ok_or_else(|| problem("needs finite ends from 0, the smaller first")),
         None => Err(problem("needs ends such as 200ms, 1.5s, 5min, 2h, 3d or 10 steps")),
     }
 }
@@ -70,7 +86,10 @@ impl Interval {
 /// The obligation that a formula states, and how its timed operator is spelt. `is_first` says that
 /// this operator starts the formula.
 fn shape(formula: &Formula, is_first: bool) -> Option<(Bounded, &'static str)> {
-    let plain = |id: NodeId| Some(formula.subformula(id)).filter(|part| !part.nodes().iter().any(|node| node.is_temporal()));
+    let plain = |id: NodeId| {
+        Some(formula.subformula(id))
+            .filter(|part| !part.nodes().iter().any(|node| node.is_temporal()))
+    };
     let (trigger, mut body) = match formula[formula.root()] {
         Node::Unary(Unary::Always, inner) if !is_first => match formula[inner] {
             Node::Binary(Binary::Implies, trigger, body) => (Some(plain(trigger)?), body),
@@ -87,8 +106,12 @@ fn shape(formula: &Formula, is_first: bool) -> Option<(Bounded, &'static str)> {
     let (target, cutoff, demand, spellings) = match formula[body] {
         Node::Unary(Unary::Eventually, target) => (plain(target)?, None, wants(true), "F>◇◊"),
         Node::Unary(Unary::Always, kept) => (negation(plain(kept)?), None, wants(false), "G]□"),
-        Node::Unary(Unary::Next, target) => (plain(target)?, Some(Formula::constant(true)), wants(true), "X○◯"),
-        Node::Binary(Binary::Until, kept, target) => (plain(target)?, Some(negation(plain(kept)?)), wants(true), "U"),
+        Node::Unary(Unary::Next, target) => {
+            (plain(target)?, Some(Formula::constant(true)), wants(true), "X○◯")
+        }
+        Node::Binary(Binary::Until, kept, target) => {
+            (plain(target)?, Some(negation(plain(kept)?)), wants(true), "U")
+        }
         _ => return None,
     };
     let is_strict = matches!(formula[body], Node::Unary(Unary::Next, _));

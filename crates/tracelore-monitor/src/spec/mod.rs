@@ -107,25 +107,49 @@ impl UserRule {
 
     /// Reads a file of formulas, one a line, or of Declare constraints if it is a `.decl` file by
     /// its name or by its first line.
-    pub fn parse_file(path: &Path, content: &str, is_name: impl Fn(&str) -> bool) -> Result<Vec<Self>, LineError> {
+    pub fn parse_file(
+        path: &Path,
+        content: &str,
+        is_name: impl Fn(&str) -> bool,
+    ) -> Result<Vec<Self>, LineError> {
         let lines = (1..).zip(content.lines()).map(|(number, line)| (number, line.trim()));
         let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
-        let is_decl = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("decl"))
-            || lines.clone().next().is_some_and(|(_, line)| decl::is_decl(line));
+        let is_decl =
+            path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("decl"))
+                || lines.clone().next().is_some_and(|(_, line)| decl::is_decl(line));
         let parse = |line: &str| {
-            let comment = outside_quotes(line).find(|&(_, c)| c == '#').map_or(line.len(), |(at, _)| at);
-            if is_decl { decl::parse(line) } else { Self::parse(&line[..comment], &is_name).map(Some) }
+            let comment =
+                outside_quotes(line).find(|&(_, c)| c == '#').map_or(line.len(), |(at, _)| at);
+            if is_decl {
+                decl::parse(line)
+            } else {
+                Self::parse(&line[..comment], &is_name).map(Some)
+            }
         };
-        lines.filter_map(|(line, text)| parse(text).map_err(|source| LineError { line, source }).transpose()).collect()
+        lines
+            .filter_map(|(line, text)| {
+                parse(text).map_err(|source| LineError { line, source }).transpose()
+            })
+            .collect()
     }
 
     /// The semantics that a rules file asks for with a line such as `# semantics: complete`.
     pub fn semantics_of_file(content: &str) -> Result<Option<Semantics>, LineError> {
         let declared = |(line, text): (usize, &str)| {
             let name = text.trim().strip_prefix('#')?.trim_start().strip_prefix("semantics:")?;
-            Some(name.trim().parse().map_err(|error: &str| LineError { line, source: RuleError::Other(error.to_owned()) }))
+            Some(name.trim().parse().map_err(|error: &str| LineError {
+                line,
+                source: RuleError::Other(error.to_owned()),
+            }))
         };
         (1..).zip(content.lines()).find_map(declared).transpose()
+    }
+
+    /// Stands in for `is_name` where the log's names are not yet known. `Fail` is a name, while
+    /// `GFa`, `X` and `1` are not.
+    pub fn looks_like_name(word: &str) -> bool {
+        word.trim_start_matches(['F', 'G', 'X']).chars().count() > 1
+            && !["true", "false", "xor"].contains(&&*word.to_lowercase())
     }
 
     /// The events or propositions that it mentions.
@@ -138,7 +162,8 @@ impl UserRule {
         let mut unknown: indexmap::IndexSet<_> = rules.iter().flat_map(Self::names).collect();
         unknown.retain(|name| !known.contains(name));
         let note = |name: &String| {
-            let similar = nearest(name, known.iter().map(String::as_str)).map(|known| format!("; did you mean \"{known}\"?"));
+            let similar = nearest(name, known.iter().map(String::as_str))
+                .map(|known| format!("; did you mean \"{known}\"?"));
             format!("the input never has \"{name}\"{}", similar.unwrap_or_default())
         };
         unknown.into_iter().map(note).collect()
@@ -148,10 +173,18 @@ impl UserRule {
         match (&self.body, &self.text) {
             (Body::Untimed, Some(text)) => text.clone(),
             (Body::Within(interval), Some(text)) => {
-                format!("{}, counting the events {} of the first.", text.trim_end_matches('.'), interval.words(schema))
+                format!(
+                    "{}, counting the events {} of the first.",
+                    text.trim_end_matches('.'),
+                    interval.words(schema)
+                )
             }
-            (Body::Bounded(interval, _), Some(text)) => format!("{}, {}.", text.trim_end_matches('.'), interval.words(schema)),
-            (Body::Bounded(interval, parts), None) => parts[0].sentence(&interval.words(schema), schema.alphabet.is_boolean()),
+            (Body::Bounded(interval, _), Some(text)) => {
+                format!("{}, {}.", text.trim_end_matches('.'), interval.words(schema))
+            }
+            (Body::Bounded(interval, parts), None) => {
+                parts[0].sentence(&interval.words(schema), schema.alphabet.is_boolean())
+            }
             (_, None) => self.formula.english_for(schema) + ".",
         }
     }
@@ -160,13 +193,18 @@ impl UserRule {
 impl Bounded {
     fn sentence(&self, within: &str, boolean: bool) -> String {
         let target = condition(&self.target, boolean);
-        let trigger = self.trigger.as_ref().map_or("the first step".to_owned(), |trigger| format!("every {}", condition(trigger, boolean)));
+        let trigger = self.trigger.as_ref().map_or("the first step".to_owned(), |trigger| {
+            format!("every {}", condition(trigger, boolean))
+        });
         let manner = match &self.cutoff {
             None => String::new(),
             Some(cutoff) if cutoff.atoms().is_empty() => ", as the next step".to_owned(),
             Some(cutoff) => format!(", before any {}", condition(cutoff, boolean)),
         };
-        format!("After {trigger} there is {}{target} {within}{manner}.", if self.demand == Demand::Never { "no " } else { "" })
+        format!(
+            "After {trigger} there is {}{target} {within}{manner}.",
+            if self.demand == Demand::Never { "no " } else { "" }
+        )
     }
 }
 
@@ -177,7 +215,11 @@ impl Interval {
             Unit::Steps => counted(length as u64, "step"),
             Unit::Own => duration(schema.clock, length),
         };
-        if self.low == 0.0 { format!("within {}", length(self.high)) } else { format!("within {} to {}", length(self.low), length(self.high)) }
+        if self.low == 0.0 {
+            format!("within {}", length(self.high))
+        } else {
+            format!("within {} to {}", length(self.low), length(self.high))
+        }
     }
 }
 
