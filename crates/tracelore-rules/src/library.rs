@@ -23,7 +23,7 @@ const DECLARE: &[Row] = &[
     ("Precedence", "!y W x", "{each y} comes only after {x}", BACK),
     ("Succession", "G(x -> F y) & (!y W x)", "every {x} is eventually followed by {y}, which never comes first", AHEAD),
     ("Alternate Response", "G(x -> X(!x U y))", "every {x} is followed by {y} before it happens again", AHEAD),
-    ("Alternate Precedence", "(!y W x) & G(y -> !X!(!y W x))", "every {y} needs a fresh {x} before it", BACK),
+    ("Alternate Precedence", "(!y W x) & G(y -> !X!(!y W x))", "{y} comes only after {x}, and at most once each time", BACK),
     ("Alternate Succession", "G(x -> X(!x U y)) & (!y W x) & G(y -> !X!(!y W x))", "every {x} is followed by one {y}, and the two take turns", AHEAD),
     ("Chain Response", "G(x -> X y)", "every {x} is directly followed by {y}", AHEAD),
     ("Chain Precedence", "!y & G(X y -> x)", "{each y} comes only directly after {x}", BACK),

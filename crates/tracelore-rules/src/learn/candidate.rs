@@ -68,6 +68,11 @@ impl Candidate {
         self.shape.cost + self.slots.iter().map(Vec::len).sum::<usize>() as f64 * name_cost(corpus)
     }
 
+    /// How much reading it takes, as a multiple of a library rule about two events.
+    pub fn effort(&self) -> f64 {
+        self.shape.effort(self.slots.iter().map(Vec::len).sum())
+    }
+
     /// The letter of its DFA for each of so many symbols.
     pub fn letters(&self, symbols: usize) -> Vec<u8> {
         let mut letters = vec![OTHER as u8; symbols];

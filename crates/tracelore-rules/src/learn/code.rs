@@ -6,8 +6,9 @@
 
 use tracelore_automata::State;
 
-use super::candidate::{Candidate, Reach, Stretch};
+use super::candidate::{Candidate, Reach};
 use super::corpus::{Corpus, Symbol};
+use super::points::Point;
 use super::shape::OTHER;
 
 pub struct Code<'a> {
@@ -121,25 +122,48 @@ impl<'a> Code<'a> {
 
     /// The bits that a candidate would save.
     pub fn gain(&self, bans: &Bans, reach: &Reach) -> f64 {
-        log_ratio(bans, &reach.stretches, |step, ban| (self.mass[step], self.mass_under(step, ban)))
+        let mut sum = LogSum::default();
+        for stretch in &reach.stretches {
+            let ban = &bans.0[stretch.state.index()];
+            stretch.steps().for_each(|step| {
+                sum.add(stretch.weight as f32, self.mass[step], self.mass_under(step, ban))
+            });
+        }
+        sum.total()
+    }
+
+    /// The bits that a candidate would save at some points.
+    pub fn gain_at(&self, bans: &Bans, points: &[Point]) -> f64 {
+        let mut sum = LogSum::default();
+        for point in points {
+            let step = point.step as usize;
+            sum.add(
+                point.weight,
+                self.mass[step],
+                self.mass_under(step, &bans.0[point.state.index()]),
+            );
+        }
+        sum.total()
     }
 
     /// The bits that would be lost without a rule that was applied.
-    pub fn loss(&self, bans: &Bans, reach: &Reach) -> f64 {
+    pub fn loss(&self, bans: &Bans, points: &[Point]) -> f64 {
         let whole = Ban {
             bytes: (0..self.width).map(|byte| (byte, u8::MAX)).collect(),
             is_inverted: false,
         };
-        log_ratio(bans, &reach.stretches, |step, ban| {
-            let (mass, listed) =
-                (self.mass[step], self.listed_mass(&self.nearly_allowed, step, ban));
+        let mut sum = LogSum::default();
+        for point in points {
+            let (step, ban) = (point.step as usize, &bans.0[point.state.index()]);
+            let listed = self.listed_mass(&self.nearly_allowed, step, ban);
             let only_its = if ban.is_inverted {
                 self.listed_mass(&self.nearly_allowed, step, &whole) - listed
             } else {
                 listed
             };
-            (mass + only_its, mass)
-        })
+            sum.add(point.weight, self.mass[step] + only_its, self.mass[step]);
+        }
+        sum.total()
     }
 
     /// Adds a rule.
@@ -156,51 +180,55 @@ impl<'a> Code<'a> {
                 self.mass[step] = self.mass_under(step, ban);
                 let allowed = &mut self.allowed[step * self.width..][..self.width];
                 let nearly = &mut self.nearly_allowed[step * self.width..][..self.width];
-                let mut forbid = |byte: usize, bits: u8| {
-                    nearly[byte] &= allowed[byte] | !bits;
-                    allowed[byte] &= !bits;
+                let forbid = |allowed: &mut u8, nearly: &mut u8, bits: u8| {
+                    *nearly &= *allowed | !bits;
+                    *allowed &= !bits;
                 };
                 if ban.is_inverted {
-                    inverted_rows[stretch.state.index()]
-                        .iter()
-                        .enumerate()
-                        .for_each(|(byte, &bits)| forbid(byte, bits));
+                    let row = &inverted_rows[stretch.state.index()];
+                    itertools::izip!(allowed, nearly, row)
+                        .for_each(|(allowed, nearly, &bits)| forbid(allowed, nearly, bits));
                 } else {
-                    ban.bytes.iter().for_each(|&(byte, bits)| forbid(byte, bits));
+                    ban.bytes.iter().for_each(|&(byte, bits)| {
+                        forbid(&mut allowed[byte], &mut nearly[byte], bits)
+                    });
                 }
             }
         }
     }
 }
 
-/// The weighted sum of `log2(larger / smaller)` over steps. Logarithms are slow, so ratios of
-/// equal weight are multiplied for as long as their terms fit a float.
-#[inline]
-fn log_ratio(
-    bans: &Bans,
-    stretches: &[Stretch],
-    masses: impl Fn(usize, &Ban) -> (u32, u32),
-) -> f64 {
-    let (mut sum, mut larger, mut smaller, mut weight) = (0.0, 1.0f64, 1.0f64, 1);
-    let mut settle = |larger: &mut f64, smaller: &mut f64, weight: u32| {
-        if larger != smaller {
-            sum += f64::from(weight) * (*larger / *smaller).log2();
+/// A weighted sum of `log2(larger / smaller)`. Logarithms are slow, so ratios of equal weight are
+/// multiplied for as long as their terms fit a float.
+struct LogSum {
+    sum: f64,
+    weight: f32,
+    larger: f64,
+    smaller: f64,
+}
+
+impl Default for LogSum {
+    fn default() -> Self {
+        Self { sum: 0.0, weight: 1.0, larger: 1.0, smaller: 1.0 }
+    }
+}
+
+impl LogSum {
+    #[inline]
+    fn add(&mut self, weight: f32, larger: u32, smaller: u32) {
+        if weight != self.weight || self.larger > 1e290 {
+            *self = Self { sum: self.total(), weight, ..Self::default() };
         }
-        (*larger, *smaller) = (1.0, 1.0);
-    };
-    for stretch in stretches {
-        if stretch.weight != weight {
-            settle(&mut larger, &mut smaller, std::mem::replace(&mut weight, stretch.weight));
-        }
-        let ban = &bans.0[stretch.state.index()];
-        for step in stretch.steps() {
-            let (before, after) = masses(step, ban);
-            (larger, smaller) = (larger * f64::from(before), smaller * f64::from(after));
-            if larger > 1e290 {
-                settle(&mut larger, &mut smaller, weight);
-            }
+        self.larger *= f64::from(larger);
+        self.smaller *= f64::from(smaller);
+    }
+
+    #[inline]
+    fn total(&self) -> f64 {
+        if self.larger == self.smaller {
+            self.sum
+        } else {
+            self.sum + f64::from(self.weight) * (self.larger / self.smaller).log2()
         }
     }
-    settle(&mut larger, &mut smaller, weight);
-    sum
 }

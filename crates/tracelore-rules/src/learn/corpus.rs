@@ -26,6 +26,7 @@ pub struct Corpus {
     /// How often each symbol occurs in all cases.
     pub frequency: Vec<u32>,
     pub events: Vec<Occurrences>,
+    total: u32,
 }
 
 /// Where one event type occurs.
@@ -35,6 +36,8 @@ pub struct Occurrences {
     pub traces: Vec<u32>,
     /// The cases that have it; on a stream, how often it occurs.
     pub units: u32,
+    /// The steps of the cases that have it.
+    pub steps: u32,
     /// The first few cases that have it, for quick tests. A long one is cut short.
     pub probes: Vec<Run>,
 }
@@ -71,11 +74,13 @@ impl Corpus {
             traces: Vec::new(),
             cases,
             frequency: vec![0; types + 1],
+            total: 0,
             events: vec![Occurrences::default(); types],
         };
         for ((letters, _), weight) in distinct {
             corpus.push(&letters[..letters.len().min(room)], letters.len() <= room, weight);
         }
+        corpus.total = corpus.frequency.iter().sum();
         corpus.choose_probes();
         corpus
     }
@@ -88,6 +93,11 @@ impl Corpus {
             let is_first = event.traces.last() != Some(&trace);
             event.traces.extend(is_first.then_some(trace));
             event.units += if is_first || self.is_stream { weight } else { 0 };
+            event.steps += if is_first {
+                weight * (letters.len() + usize::from(is_whole && !self.is_stream)) as u32
+            } else {
+                0
+            };
             self.text.push(letter.0);
         }
         self.text.extend((is_whole && !self.is_stream).then_some(self.end() as u32));
@@ -144,7 +154,7 @@ impl Corpus {
 
     /// The steps of all cases, ends included.
     pub fn total(&self) -> u32 {
-        self.frequency.iter().sum()
+        self.total
     }
 
     /// Marks the traces that have any of these events.

@@ -7,6 +7,7 @@
 mod candidate;
 mod choices;
 mod code;
+mod contender;
 mod corpus;
 mod deadline;
 mod family;
@@ -14,6 +15,7 @@ mod implication;
 mod list;
 mod measure;
 mod order;
+mod points;
 mod probe;
 mod screen;
 mod select;
@@ -39,6 +41,7 @@ const SAMPLE: Sample = Sample { events: 400_000 };
 /// hold but do not pay for themselves fill the list up to [`THIN_LIST`].
 const FEW: usize = 20;
 const THIN_LIST: usize = 10;
+const THIN_BITS: f64 = -30.0;
 const EXAMPLE_STEPS: usize = 14;
 const HISTOGRAM_BARS: usize = 16;
 
@@ -125,35 +128,54 @@ fn search(corpus: &Corpus, sample: &Log, tolerance: f64) -> Vec<Line> {
                 .iter()
                 .filter_map(|candidate| Some(seed(candidate, candidate.shape.passive_slot()?))),
         );
+        // The family of a rule that only forbids includes the rule itself, and is stricter about it.
+        candidates.retain(|candidate| {
+            candidate.shape.passive_slot().is_none_or(|slot| {
+                candidate.shape.triggers.contains(&slot) || candidate.shape.can_owe()
+            })
+        });
         selector.enter(candidates);
     };
 
-    for shape in NEGATIVE.map(Shape::named) {
+    for shape in NEGATIVE
+        .map(Shape::named)
+        .into_iter()
+        .filter(|shape| !corpus.is_stream || shape.is_about_order())
+    {
         selector.enter_families(
             corpus.present().map(|event| seed(&Candidate::new(&shape, [event; 2]), 1)),
         );
     }
     selector.enter(choices::propose(corpus, tolerance));
-    enter(&mut selector, screen::pairs(corpus, &SHAPES.pairs, tolerance));
+    let is_small =
+        if corpus.is_stream { corpus.text.len() / corpus.end() } else { corpus.cases.len() } < FEW;
+    let pairs = screen::pairs(
+        &selector.code,
+        &SHAPES.pairs,
+        tolerance,
+        if is_small { THIN_BITS } else { 0.0 },
+    );
+    enter(&mut selector, pairs);
     selector.choose();
     if selector.has_work_left() {
+        // What promises most now is what the first rules left unexplained.
+        let pairs = screen::pairs(&selector.code, &SHAPES.pairs, tolerance, selector.least);
         let triples = screen::triples(&selector.code, &SHAPES.triples, tolerance, selector.least);
-        enter(&mut selector, triples);
+        enter(&mut selector, [pairs, triples].concat());
         selector.choose();
     }
     selector.prune();
+    selector.put_laws_first();
 
     let responses = if corpus.is_stream {
         deadline::choose(&selector.code, sample, tolerance, selector.least)
     } else {
         Vec::new()
     };
-    let units =
-        if corpus.is_stream { corpus.text.len() / corpus.end() } else { corpus.cases.len() };
-    if units < FEW {
+    if is_small {
         selector.choose_thin(THIN_LIST.saturating_sub(selector.chosen.len() + responses.len()));
     }
-    let line = |rule: select::Proven| Line {
+    let line = |rule: contender::Proven| Line {
         has_exceptions: rule.has_exceptions(),
         bits: rule.bits,
         parts: vec![rule.candidate],

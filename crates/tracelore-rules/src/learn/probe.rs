@@ -95,7 +95,8 @@ impl<'a> Probe<'a> {
 
     /// Where forbidding a symbol would save bits, in ticks of at least `least`.
     pub fn ticks_of_forbidding(&self, code: &Code<'_>, symbol: Symbol, least: f32) -> Vec<Tick> {
-        let stride = self.text.len().div_ceil(1024);
+        // An odd stride, because traces often alternate.
+        let stride = (self.text.len() / if symbol == self.corpus.end() { 2_000 } else { 200 }) | 1;
         let saved = |step: usize| {
             let (origin, weight) = self.origins[step];
             // −log2(1 − share), near enough. Where the symbol comes, forbidding it saves nothing.
@@ -107,6 +108,25 @@ impl<'a> Probe<'a> {
             (step, (weight as usize * stride) as f32 * share * (1.44 + 2.0 * share))
         };
         ticks(&(0..self.text.len()).step_by(stride).map(saved).collect_vec(), least)
+    }
+
+    /// About how many bits are saved by forbidding the anchor in the traces that lack it.
+    pub fn saved_elsewhere(&self, code: &Code<'_>) -> f64 {
+        let (corpus, event) = (self.corpus, &self.corpus.events[self.anchor]);
+        let lacks =
+            |&(trace, _): &(usize, &Run)| event.traces.binary_search(&(trace as u32)).is_err();
+        let steps = corpus
+            .traces
+            .iter()
+            .enumerate()
+            .take(200)
+            .filter(lacks)
+            .flat_map(|(_, run)| run.steps.clone())
+            .take(200);
+        let (sum, count) = steps.fold((0.0, 0.0f32), |(sum, count), step| {
+            (sum + code.share(step, self.anchor), count + 1.0)
+        });
+        f64::from(1.44 * sum / count.max(1.0)) * f64::from(corpus.total() - event.steps)
     }
 
     /// Where knowing what comes directly after an event would save bits.

@@ -20,14 +20,14 @@ use super::shape::{OTHER, Shape};
 const TUPLES: usize = 30_000;
 /// The steps after which a tuple's trial stops at the end of a trace.
 const TRIAL_STEPS: usize = 400;
-/// The triples that each event may put forward.
-const TRIPLES_PER_EVENT: usize = 8;
+
 /// The states, besides the broken one, that a shape may have.
 const STATES: usize = 4;
 
 /// One bit for each shape.
 type Mask<const WORDS: usize> = [u64; WORDS];
 
+#[inline(always)]
 fn union<const WORDS: usize>(
     states: &[Mask<WORDS>; STATES],
     masks: &[Mask<WORDS>; STATES],
@@ -220,54 +220,76 @@ impl<const WORDS: usize> Trial<WORDS> {
     }
 }
 
-/// The shapes over two events that nearly hold.
-pub fn pairs(corpus: &Corpus, shapes: &[Arc<Shape>], tolerance: f64) -> Vec<Candidate> {
-    let (screens, anchors) = (Screen::<1>::all(shapes), corpus.present().collect_vec());
-    let about = |&anchor: &Symbol| {
-        let (probe, mut trial, mut found) = (Probe::new(corpus, anchor), Trial::new(), Vec::new());
-        let events = [vec![anchor], probe.partners((TUPLES / anchors.len()).max(8), true)].concat();
-        let occurrences = probe.occurrences(&events);
-        for (partner, screen) in (1..events.len()).cartesian_product(&screens) {
-            let (tuple, hits) =
-                ([anchor, events[partner]], occurrences[0].iter().zip(&occurrences[partner]));
-            screen.run(
-                corpus,
-                &probe,
-                &tuple,
-                ones(hits.map(|(a, b)| a | b)),
-                tolerance,
-                &mut trial,
-            );
-            found.extend(ones(trial.holding).map(|shape| screen.candidate(shape, &tuple)));
-        }
-        found
+/// The shapes over two events that promise more than `least` bits given the code.
+pub fn pairs(code: &Code<'_>, shapes: &[Arc<Shape>], tolerance: f64, least: f64) -> Vec<Candidate> {
+    let events = code.corpus.present().count();
+    let search = Search {
+        code,
+        tolerance,
+        least,
+        partners: (TUPLES / events).max(6),
+        per_tuple: 8,
+        per_event: (2_500 / events).max(6),
     };
-    anchors.par_iter().flat_map_iter(about).collect()
+    search.run(&Screen::<1>::all(shapes), 1)
 }
 
-/// For each event, the shapes over three events that promise most given the code, if that is
-/// more than `least` bits.
+/// The same over three events.
 pub fn triples(
     code: &Code<'_>,
     shapes: &[Arc<Shape>],
     tolerance: f64,
     least: f64,
 ) -> Vec<Candidate> {
-    let corpus = code.corpus;
-    let (screens, anchors) = (Screen::<4>::all(shapes), corpus.present().collect_vec());
-    let partners = if anchors.len() <= 40 { 40 } else { (TUPLES / anchors.len()).isqrt().max(3) };
-    let about = |&anchor: &Symbol| {
-        let (probe, mut trial, mut found) = (Probe::new(corpus, anchor), Trial::new(), Vec::new());
-        let events = [vec![anchor], probe.partners(partners, true)].concat();
+    let events = code.corpus.present().count();
+    let partners = if events <= 40 { events } else { (TUPLES / events).isqrt().max(3) };
+    let search =
+        Search { code, tolerance, least, partners, per_tuple: 3, per_event: (300 / events).max(2) };
+    search.run(&Screen::<4>::all(shapes), 2)
+}
+
+struct Search<'a> {
+    code: &'a Code<'a>,
+    tolerance: f64,
+    least: f64,
+    /// The events that each one meets.
+    partners: usize,
+    /// The candidates that a tuple, and an event, may put forward.
+    per_tuple: usize,
+    per_event: usize,
+}
+
+impl Search<'_> {
+    fn run<const WORDS: usize>(
+        &self,
+        screens: &[Screen<WORDS>],
+        partners_per_tuple: usize,
+    ) -> Vec<Candidate> {
+        let anchors = self.code.corpus.present().collect_vec();
+        anchors
+            .par_iter()
+            .flat_map_iter(|&anchor| self.around(anchor, screens, partners_per_tuple))
+            .collect()
+    }
+
+    fn around<const WORDS: usize>(
+        &self,
+        anchor: Symbol,
+        screens: &[Screen<WORDS>],
+        partners_per_tuple: usize,
+    ) -> Vec<Candidate> {
+        let (code, corpus) = (self.code, self.code.corpus);
+        let probe = Probe::new(corpus, anchor);
+        let events = [vec![anchor], probe.partners(self.partners, true)].concat();
         let occurrences = probe.occurrences(&events);
+
         let units = f64::from(corpus.events[anchor].units);
-        let probed = if corpus.is_stream {
-            ones(occurrences[0].iter().copied()).count() as u32
-        } else {
-            probe.runs.iter().map(|run| run.weight).sum()
+        let probed = match corpus.is_stream {
+            true => ones(occurrences[0].iter().copied()).count() as u32,
+            false => probe.runs.iter().map(|run| run.weight).sum(),
         };
-        let needed = least + 3.0 * name_cost(corpus);
-        let least_tick = ((needed + 10.0) * f64::from(probed) / units / 4.0) as f32;
+        let needed = self.least + (1 + partners_per_tuple) as f64 * name_cost(corpus);
+        let least_tick = ((needed + 5.0).abs() * f64::from(probed) / units / 5.0) as f32;
         let forbidding = events
             .iter()
             .map(|&event| probe.ticks_of_forbidding(code, event, least_tick))
@@ -276,42 +298,69 @@ pub fn triples(
             .iter()
             .map(|steps| probe.ticks_after(code, steps, least_tick))
             .collect_vec();
-        let ending = probe.ticks_of_forbidding(code, corpus.end(), least_tick);
+        let (ending, elsewhere) = (
+            probe.ticks_of_forbidding(code, corpus.end(), least_tick),
+            probe.saved_elsewhere(code),
+        );
 
-        let mut gains = [0.0; 256];
-        for ((y, z), screen) in (1..events.len()).tuple_combinations().cartesian_product(&screens) {
-            let tuple = [anchor, events[y], events[z]];
-            let hits = itertools::izip!(&occurrences[0], &occurrences[y], &occurrences[z])
-                .map(|(a, b, c)| a | b | c);
-            screen.run(corpus, &probe, &tuple, ones(hits), tolerance, &mut trial);
-            if trial.holding == [0; 4] {
+        let (mut trial, mut gains, mut found) = (Trial::new(), vec![0.0; 64 * WORDS], Vec::new());
+        for (partners, screen) in
+            (1..events.len()).combinations(partners_per_tuple).cartesian_product(screens)
+        {
+            // A pair names its partner twice, which changes nothing.
+            let places = [0, partners[0], partners[partners_per_tuple - 1]];
+            let tuple = places.map(|place| events[place]);
+            let hits =
+                itertools::izip!(&occurrences[0], &occurrences[places[1]], &occurrences[places[2]])
+                    .map(|(a, b, c)| a | b | c);
+            screen.run(
+                corpus,
+                &probe,
+                &tuple[..=partners_per_tuple],
+                ones(hits),
+                self.tolerance,
+                &mut trial,
+            );
+            if trial.holding == [0; WORDS] {
                 continue;
             }
             gains.fill(0.0);
             trial.credit(&ending, &screen.forbids[END], &mut gains);
-            for (letter, place) in (1..).zip([0, y, z]) {
+            for (letter, &place) in (1..).zip(&places[..=partners_per_tuple]) {
                 trial.credit(&forbidding[place], &screen.forbids[letter], &mut gains);
                 trial.credit(&following[place], &screen.forbids[OTHER], &mut gains);
             }
             let scale = units / f64::from(trial.units.max(1));
-            let promising =
-                ones(trial.holding).filter(|&shape| scale * f64::from(gains[shape]) > needed);
-            let net = |shape: usize| {
-                let broken = scale * f64::from(trial.violations[shape]);
-                scale * f64::from(gains[shape]) * (1.0 - broken / units)
-                    - exception_cost(broken, units)
-                    - screen.shapes[shape].0.cost
+            let gain = |shape: usize| {
+                let waits_from_start = screen.forbids[1][0][shape / 64] >> (shape % 64) & 1 == 1;
+                (
+                    scale * f64::from(gains[shape])
+                        + if waits_from_start { elsewhere } else { 0.0 },
+                    shape,
+                )
             };
-            let best = promising
-                .map(|shape| (net(shape), shape))
-                .filter(|&(net, _)| net > needed)
-                .k_largest_by(3, |a, b| a.0.total_cmp(&b.0));
-            found.extend(best.map(|(net, shape)| (net, screen, shape, tuple)));
+            let net = |(gain, shape): (f64, usize)| {
+                let broken = scale * f64::from(trial.violations[shape]);
+                (
+                    gain * (1.0 - broken / units)
+                        - exception_cost(broken, units)
+                        - screen.shapes[shape].0.cost,
+                    shape,
+                )
+            };
+            let promising = ones(trial.holding)
+                .map(gain)
+                .filter(|&(gain, _)| gain > needed + 5.0)
+                .map(net)
+                .filter(|&(net, _)| net > needed);
+            let merit = |(net, shape): (f64, usize)| {
+                (net / screen.shapes[shape].0.effort(tuple.len()), screen, shape, tuple)
+            };
+            found.extend(
+                promising.map(merit).k_largest_by(self.per_tuple, |a, b| a.0.total_cmp(&b.0)),
+            );
         }
-        let best = found
-            .into_iter()
-            .k_largest_by(TRIPLES_PER_EVENT.max(240 / anchors.len()), |a, b| a.0.total_cmp(&b.0));
-        best.map(|(_, screen, shape, tuple)| screen.candidate(shape, &tuple)).collect_vec()
-    };
-    anchors.par_iter().flat_map_iter(about).collect()
+        let best = found.into_iter().k_largest_by(self.per_event, |a, b| a.0.total_cmp(&b.0));
+        best.map(|(_, screen, shape, tuple)| screen.candidate(shape, &tuple)).collect()
+    }
 }

@@ -1,5 +1,5 @@
-//! Choosing rules: add the one that saves most until none is worth a line, then drop those that
-//! later ones made needless.
+//! Choosing rules: add the best until none is worth a line, then drop those that later ones made
+//! needless.
 //!
 //! Choosing a rule changes the others' gains little or lowers them, so an old figure serves as a
 //! priority. Only the contender on top is looked at again: first on a few traces, then on all.
@@ -9,155 +9,60 @@ use std::{cmp::Reverse, collections::BinaryHeap, sync::Arc};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::candidate::{Candidate, Reach, exception_cost};
-use super::code::{Bans, Code};
-use super::corpus::{Corpus, Run, Symbol};
+use super::candidate::Candidate;
+use super::code::Code;
+use super::contender::{Contender, Proven, merit};
+use super::corpus::{Corpus, Symbol};
 use super::family::Family;
 use super::order;
+use super::points::points;
 use super::shape::Shape;
 
-/// A rule is listed only if it saves this share of what the best one does.
-const LEAST_SHARE: f64 = 0.01;
-/// An estimate from a few traces is raised by this much, so that its error hides no winner.
-const OPTIMISM: f64 = 1.25;
-const ESTIMATED_TRACES: usize = 12;
+/// The longer the list, the more a line must earn: the n-th needs n times this share of the best
+/// one's merit.
+const SHARE_PER_LINE: f64 = 0.0008;
+/// A law that rules with exceptions already cover must have this many times that merit.
+const LAW_FACTOR: f64 = 4.0;
 /// The steps that exact gains may read in all; only logs of hundreds of rules get there.
-const MAX_WORK: usize = 120_000_000;
+const MAX_WORK: usize = 60_000_000;
+/// A contender is chosen if its exact merit is this close to the next one's estimate.
+const CLOSE_ENOUGH: f64 = 0.97;
+const LOSS_POINTS: usize = 2_000;
 
-/// A candidate that was run on the whole corpus.
-#[derive(Clone)]
-pub struct Proven {
-    pub candidate: Candidate,
-    bans: Bans,
-    reach: Reach,
-    /// The bits for itself and its exceptions.
-    pub cost: f64,
-    /// The bits that it saves, net.
-    pub bits: f64,
-    triggers: u32,
-}
-
-impl Proven {
-    pub fn new(candidate: Candidate, corpus: &Corpus, tolerance: f64) -> Option<Self> {
-        let triggers = candidate.triggers(corpus);
-        let reach = candidate.reach(corpus, (tolerance * f64::from(triggers)) as u32)?;
-        let cost =
-            candidate.cost(corpus) + exception_cost(reach.violations.into(), triggers.into());
-        Some(Self {
-            bans: Bans::of(&candidate, corpus),
-            candidate,
-            reach,
-            cost,
-            bits: 0.0,
-            triggers,
-        })
-    }
-
-    pub fn has_exceptions(&self) -> bool {
-        self.reach.violations > 0
-    }
-
-    fn steps(&self) -> usize {
-        self.reach.stretches.iter().map(|stretch| stretch.steps().len()).sum()
-    }
-}
-
-/// A candidate's reach in a few traces with its rarest event, and a few without.
-struct Glance {
-    bans: Bans,
-    strata: [(Reach, f64); 2],
-}
-
-impl Glance {
-    fn new(candidate: &Candidate, corpus: &Corpus) -> Self {
-        let single = candidate.slots.iter().filter(|slot| slot.len() == 1).flatten();
-        let rarest = single
-            .chain(&candidate.slots[0][..1])
-            .map(|&event| &corpus.events[event])
-            .min_by_key(|event| event.units)
-            .expect("a slot has an event");
-        let is_long = |run: &Run| run.steps.len() > 200;
-        let with = &rarest.probes[..rarest
-            .probes
-            .len()
-            .min(if rarest.probes.iter().take(2).all(is_long) { 2 } else { ESTIMATED_TRACES })];
-        let lacks = |&(trace, run): &(usize, &Run)| {
-            rarest.traces.binary_search(&(trace as u32)).is_err() && !is_long(run)
-        };
-        let without: Vec<Run> = corpus
-            .traces
-            .iter()
-            .enumerate()
-            .take(3 * ESTIMATED_TRACES)
-            .filter(lacks)
-            .take(ESTIMATED_TRACES / 2)
-            .map(|(_, run)| Run { weight: 1, ..run.clone() })
-            .collect();
-
-        let (cases_with, steps_of) =
-            (rarest.traces.iter().map(|&trace| &corpus.traces[trace as usize]), |run: &Run| {
-                run.steps.len() as f64 * f64::from(run.weight)
-            });
-        let scale = if with.iter().any(is_long) {
-            cases_with.map(steps_of).sum::<f64>() / with.iter().map(steps_of).sum::<f64>()
-        } else if corpus.is_stream {
-            rarest.traces.len() as f64 / with.len() as f64
-        } else {
-            f64::from(rarest.units) / f64::from(with.iter().map(|run| run.weight).sum::<u32>())
-        };
-        let rest = (corpus.cases.len() as f64 - f64::from(rarest.units)).max(0.0)
-            / without.len().max(1) as f64;
-        Self {
-            bans: Bans::of(candidate, corpus),
-            strata: [
-                (candidate.reach_in(corpus, with), scale),
-                (candidate.reach_in(corpus, &without), rest),
-            ],
-        }
-    }
-
-    fn gain(&self, code: &Code<'_>) -> f64 {
-        self.strata.iter().map(|(reach, scale)| scale * code.gain(&self.bans, reach)).sum()
-    }
-}
-
-enum Source {
-    Fixed { candidate: Candidate, glance: Glance, ratio: f64 },
-    Family { family: Family, fitted: Option<Candidate>, ratio: f64 },
-}
-
-struct Contender {
-    source: Source,
-    proven: Option<Proven>,
-    /// The last estimate of the gain, before `ratio` corrects it by the last exact one.
-    estimate: f64,
-    /// How many rules had been chosen at the last estimate, and at the last exact gain.
-    estimated_at: usize,
-    proven_at: usize,
+/// Which contenders a sweep takes.
+#[derive(Clone, Copy, PartialEq)]
+enum Goal {
+    Any,
+    /// Plain library rules without exceptions.
+    Laws,
+    /// So many rules without exceptions that do not pay for themselves.
+    Thin(usize),
 }
 
 pub struct Selector<'a> {
     pub code: Code<'a>,
     pub chosen: Vec<Proven>,
+    /// The merit that a rule needs to be listed.
+    pub least: f64,
+    best: f64,
     tolerance: f64,
     contenders: Vec<Option<Contender>>,
-    families: FxHashSet<(usize, Vec<Vec<Symbol>>)>,
-    /// The bits that a rule must save to be listed.
-    pub least: f64,
-    round: usize,
+    /// The shapes and slots of all contenders; a family's open slot is empty.
+    entered: FxHashSet<(usize, Vec<Vec<Symbol>>)>,
     work: usize,
 }
 
 impl<'a> Selector<'a> {
     pub fn new(corpus: &'a Corpus, tolerance: f64) -> Self {
+        let (contenders, entered) = Default::default();
         Self {
             code: Code::new(corpus),
             chosen: Vec::new(),
-            tolerance,
-            contenders: Vec::new(),
-            families: FxHashSet::default(),
             least: 0.0,
-            round: 1,
+            best: 0.0,
+            tolerance,
+            contenders,
+            entered,
             work: 0,
         }
     }
@@ -166,14 +71,14 @@ impl<'a> Selector<'a> {
         self.work < MAX_WORK
     }
 
-    pub fn enter(&mut self, candidates: Vec<Candidate>) {
+    pub fn enter(&mut self, mut candidates: Vec<Candidate>) {
+        candidates.retain(|candidate| {
+            self.entered.insert((Arc::as_ptr(&candidate.shape) as usize, candidate.slots.clone()))
+        });
         let corpus = self.code.corpus;
-        let source = |candidate: Candidate| Source::Fixed {
-            glance: Glance::new(&candidate, corpus),
-            candidate,
-            ratio: OPTIMISM,
-        };
-        self.enter_sources(candidates.into_par_iter().map(source).collect());
+        self.contenders.par_extend(
+            candidates.into_par_iter().map(|candidate| Some(Contender::fixed(candidate, corpus))),
+        );
     }
 
     /// Enters the family that each candidate gives when a slot is opened.
@@ -185,90 +90,114 @@ impl<'a> Selector<'a> {
         let is_new = |(candidate, slot, _): &(Candidate, usize, _)| {
             let mut anchors = candidate.slots.clone();
             anchors[*slot].clear();
-            self.families.insert((Arc::as_ptr(&candidate.shape) as usize, anchors))
+            self.entered.insert((Arc::as_ptr(&candidate.shape) as usize, anchors))
         };
         let seeds: Vec<_> = seeds.into_iter().filter(is_new).collect();
-        let families = seeds
-            .into_par_iter()
-            .filter_map(|(open, slot, twin)| Family::new(open, slot, twin, corpus, tolerance));
-        self.enter_sources(
-            families
-                .map(|family| Source::Family { family, fitted: None, ratio: OPTIMISM })
-                .collect(),
-        );
+        self.contenders.par_extend(seeds.into_par_iter().map(|(seed, slot, twin)| {
+            Some(Contender::family(
+                Family::new(seed.clone(), slot, twin, corpus, tolerance)?,
+                seed,
+                corpus,
+            ))
+        }));
     }
 
-    fn enter_sources(&mut self, sources: Vec<Source>) {
-        let contender = |source| {
-            Some(Contender { source, proven: None, estimate: 0.0, estimated_at: 0, proven_at: 0 })
-        };
-        self.contenders.extend(sources.into_iter().map(contender));
-    }
-
-    /// Chooses rules until none saves enough.
+    /// Chooses rules until none has enough merit.
     pub fn choose(&mut self) {
-        // A gain can also grow, because less is allowed; so everything gets a second look.
-        for _ in 0..2 {
-            let before = self.chosen.len();
-            self.sweep(false, usize::MAX);
-            if self.chosen.len() == before {
-                break;
-            }
-        }
+        self.sweep(Goal::Any);
     }
 
     /// Chooses a few rules that hold without exception but do not pay for themselves.
     pub fn choose_thin(&mut self, count: usize) {
-        self.sweep(true, self.chosen.len() + count);
+        self.sweep(Goal::Thin(self.chosen.len() + count));
     }
 
-    fn sweep(&mut self, is_thin: bool, most: usize) {
-        let (code, tolerance, least, round) = (&self.code, self.tolerance, self.least, self.round);
-        let key = |bits: f64, index: usize| ((bits * 1024.0) as i64, Reverse(index));
+    fn sweep(&mut self, goal: Goal) {
+        let (code, tolerance) = (&self.code, self.tolerance);
+        let is_law = |contender: &Contender| {
+            !contender.is_inexact && !contender.is_family() && contender.candidate.effort() == 1.0
+        };
+        let entry = |merit: f64, index: usize, chosen: usize| {
+            ((merit * 1024.0) as i64, Reverse(index), chosen)
+        };
         let estimates =
             self.contenders.par_iter_mut().enumerate().filter_map(|(index, contender)| {
-                Some(key(contender.as_mut()?.estimate(code, tolerance, least, round), index))
+                let contender = contender
+                    .as_mut()
+                    .filter(|contender| goal != Goal::Laws || is_law(contender))?;
+                Some(entry(contender.estimate(code, tolerance), index, self.chosen.len()))
             });
+        // Each merit, with how many rules had been chosen when it was found.
         let mut queue = BinaryHeap::from(estimates.collect::<Vec<_>>());
 
-        while let Some((priority, Reverse(index))) = queue.pop() {
-            if !is_thin && priority as f64 <= self.least * 1024.0
-                || self.chosen.len() >= most
-                || !self.has_work_left()
-            {
+        while let Some((priority, Reverse(index), as_of)) = queue.pop() {
+            let bar = match goal {
+                Goal::Any if self.has_work_left() => self.least,
+                Goal::Laws => LAW_FACTOR * self.least,
+                Goal::Thin(count) if self.chosen.len() < count => -1e6,
+                _ => break,
+            };
+            if priority as f64 / 1024.0 <= bar {
                 break;
             }
             let Some(mut contender) = self.contenders[index].take() else { continue };
-            let bits = if contender.estimated_at != self.round {
-                Some(contender.estimate(&self.code, self.tolerance, self.least, self.round))
-            } else if contender.proven_at != self.round {
-                let bits = contender.prove(&self.code, self.tolerance, self.round);
-                self.work += contender.proven.as_ref().map_or(0, Proven::steps);
-                bits
-            } else {
-                if let Some(proven) =
-                    contender.proven.take().filter(|proven| self.is_convincing(proven, is_thin))
-                {
-                    self.add(proven);
-                }
-                None
+            let (now, rival) =
+                (self.chosen.len(), queue.peek().map_or(bar, |next| next.0 as f64 / 1024.0));
+            let merit = match as_of == now {
+                true => self.try_out(
+                    &mut contender,
+                    goal,
+                    bar.max(rival - (1.0 - CLOSE_ENOUGH) * rival.abs() - 0.01),
+                ),
+                false => Some(contender.estimate(&self.code, tolerance)),
             };
-            if let Some(bits) = bits {
-                queue.push(key(bits, index));
+            if let Some(merit) = merit {
+                queue.push(entry(merit, index, now));
                 self.contenders[index] = Some(contender);
             }
         }
     }
 
-    fn is_convincing(&self, proven: &Proven, is_thin: bool) -> bool {
+    /// Chooses the contender on top if its exact merit is above the bar. Gives its place in the
+    /// queue, or `None` if it is out for good.
+    fn try_out(&mut self, contender: &mut Contender, goal: Goal, bar: f64) -> Option<f64> {
+        let mut proven = contender.prove(self.code.corpus, self.tolerance)?;
+        if goal != Goal::Any && proven.has_exceptions() {
+            return Some(f64::MIN);
+        }
+        let estimated = contender.estimate(&self.code, self.tolerance);
+        if estimated <= bar {
+            return Some(estimated);
+        }
+        let merit = proven.assess(&self.code);
+        self.work +=
+            proven.reach.stretches.iter().map(|stretch| stretch.steps().len()).sum::<usize>();
+        contender.correct(proven.bits);
+        if merit > bar {
+            if !self.is_convincing(&proven, goal) {
+                return None;
+            }
+            self.code.apply(&proven.bans, &proven.reach);
+            self.chosen.push(proven);
+            if goal == Goal::Any {
+                self.best = self.best.max(merit);
+                self.least = SHARE_PER_LINE * self.best * self.chosen.len() as f64;
+            }
+        }
+        // Even if chosen it stays: a family may have more members, and a pruned rule may be a law.
+        Some(merit)
+    }
+
+    fn is_convincing(&self, proven: &Proven, goal: Goal) -> bool {
         let (corpus, candidate) = (self.code.corpus, &proven.candidate);
-        if is_thin
-            && (proven.has_exceptions() || proven.triggers < 2 || proven.bits + proven.cost < 1.0)
-        {
+        let is_thin = matches!(goal, Goal::Thin(_));
+        // One long, odd trace can save many bits, but it makes no rule.
+        let least_triggers =
+            if corpus.is_stream { 2 } else { corpus.cases.len().div_ceil(2).min(3) };
+        if (proven.triggers as usize) < least_triggers || proven.bits + proven.cost < 1.0 {
             return false;
         }
         let kept = 1.0 - f64::from(proven.reach.violations) / f64::from(proven.triggers);
-        // A rule that saves much per case needs less proof that order is the cause.
         let needed = if is_thin {
             2.0
         } else {
@@ -279,93 +208,56 @@ impl<'a> Selector<'a> {
             || order::evidence(candidate, corpus, kept) >= needed
     }
 
-    fn add(&mut self, proven: Proven) {
-        self.code.apply(&proven.bans, &proven.reach);
-        self.least = self.least.max(LEAST_SHARE * proven.bits);
-        self.chosen.push(proven);
-        self.round += 1;
-    }
-
-    /// Drops the rules that save too little given all the others, and restates the bits of the
-    /// rest given those before them.
+    /// Drops the rules that have too little merit given all the others. Their bits are out of date
+    /// until [`Self::put_laws_first`].
     pub fn prune(&mut self) {
-        let code = &self.code;
-        let losses: Vec<f64> = self
-            .chosen
-            .par_iter()
-            .map(|rule| code.loss(&rule.bans, &rule.reach) - rule.cost)
-            .collect();
-        if losses.iter().all(|&loss| loss > self.least) {
+        let is_needed = |rule: &Proven| {
+            merit(
+                self.code.loss(&rule.bans, &points(&rule.reach.stretches, LOSS_POINTS, 1.0))
+                    - rule.cost,
+                &rule.candidate,
+            ) > self.least
+        };
+        let needed: Vec<bool> = self.chosen.par_iter().map(is_needed).collect();
+        if !needed.contains(&false) {
             return;
         }
         // Two rules can each make the other needless, so the doubtful ones compete again.
-        let mut kept: Vec<bool> = losses.iter().map(|&loss| loss > self.least).collect();
         self.code.reset();
-        self.chosen
-            .iter()
-            .zip(&kept)
-            .filter(|(_, kept)| **kept)
-            .for_each(|(rule, _)| self.code.apply(&rule.bans, &rule.reach));
-        for (rule, kept) in self.chosen.iter().zip(&mut kept).filter(|(_, kept)| !**kept) {
-            *kept = self.code.gain(&rule.bans, &rule.reach) - rule.cost > self.least;
-            if *kept {
-                self.code.apply(&rule.bans, &rule.reach);
+        let sure = self.chosen.iter().zip(&needed).filter(|(_, needed)| **needed);
+        sure.for_each(|(rule, _)| self.code.apply(&rule.bans, &rule.reach));
+        let mut needed = needed.into_iter();
+        self.chosen.retain_mut(|rule| {
+            needed.next() == Some(true) || {
+                let is_kept = rule.assess(&self.code) > self.least;
+                if is_kept {
+                    self.code.apply(&rule.bans, &rule.reach);
+                }
+                is_kept
             }
-        }
+        });
+    }
+
+    /// What always holds is worth knowing even where a rule with exceptions says more. So such
+    /// laws are chosen as if there were no other rules, which are then paid only for what they add.
+    pub fn put_laws_first(&mut self) {
+        let (tendencies, laws): (Vec<_>, _) =
+            std::mem::take(&mut self.chosen).into_iter().partition(Proven::has_exceptions);
         self.code.reset();
-        for (mut rule, _) in
-            std::mem::take(&mut self.chosen).into_iter().zip(kept).filter(|(_, kept)| *kept)
-        {
-            rule.bits = self.code.gain(&rule.bans, &rule.reach) - rule.cost;
-            if rule.bits > 0.0 {
+        self.restate(laws);
+        if !tendencies.is_empty() {
+            self.sweep(Goal::Laws);
+            self.restate(tendencies);
+        }
+    }
+
+    /// Adds rules in order, each with the bits that it saves given those before it.
+    fn restate(&mut self, rules: Vec<Proven>) {
+        for mut rule in rules {
+            if rule.assess(&self.code) > 0.0 {
                 self.code.apply(&rule.bans, &rule.reach);
                 self.chosen.push(rule);
             }
         }
-        self.round += 1;
-    }
-}
-
-impl Contender {
-    /// About how many bits it would save now.
-    fn estimate(&mut self, code: &Code<'_>, tolerance: f64, least: f64, round: usize) -> f64 {
-        (self.estimated_at, self.proven_at) = (round, 0);
-        match &mut self.source {
-            Source::Fixed { candidate, glance, ratio } => {
-                self.estimate = glance.gain(code) + 1.0;
-                self.estimate * *ratio
-                    - self
-                        .proven
-                        .as_ref()
-                        .map_or_else(|| candidate.cost(code.corpus), |proven| proven.cost)
-            }
-            Source::Family { family, fitted, ratio } => {
-                let (candidate, bits) = family.fit(code, tolerance, least / 4.0).unzip();
-                (*fitted, self.estimate) = (candidate, bits.unwrap_or(f64::MIN));
-                self.proven.take_if(|proven| {
-                    fitted.as_ref().is_none_or(|fitted| fitted.slots != proven.candidate.slots)
-                });
-                self.estimate * *ratio
-            }
-        }
-    }
-
-    /// Exactly how many; `None` if it is broken too often.
-    fn prove(&mut self, code: &Code<'_>, tolerance: f64, round: usize) -> Option<f64> {
-        let candidate = match &self.source {
-            Source::Fixed { candidate, .. } => candidate,
-            Source::Family { fitted, .. } => fitted.as_ref()?,
-        };
-        if self.proven.is_none() {
-            self.proven = Proven::new(candidate.clone(), code.corpus, tolerance);
-        }
-        let proven = self.proven.as_mut()?;
-        let gain = code.gain(&proven.bans, &proven.reach);
-        (proven.bits, self.proven_at) = (gain - proven.cost, round);
-        match &mut self.source {
-            Source::Fixed { ratio, .. } => *ratio = gain / self.estimate,
-            Source::Family { ratio, .. } => *ratio = (proven.bits / self.estimate).clamp(0.01, 4.0),
-        }
-        Some(proven.bits)
     }
 }

@@ -54,6 +54,12 @@ impl Shape {
         self.template.variables().len()
     }
 
+    /// How much reading it takes with so many names, as a multiple of a library rule with two.
+    pub fn effort(&self, names: usize) -> f64 {
+        let unfamiliar = if self.template.name.is_empty() { 0.6 } else { 0.0 };
+        1.0 + unfamiliar + 0.4 * names.saturating_sub(2) as f64
+    }
+
     /// Its DFA for disjoint slots, where letter `i + 1` is slot `order[i]`.
     pub fn reordered(&self, order: &[usize]) -> Dfa {
         let next = |&state: &State, letter: usize| {
@@ -80,6 +86,11 @@ impl Shape {
 
     pub fn forbids(&self, state: State, letter: usize) -> bool {
         self.dfa.verdict(self.dfa.next(state, letter)) == Verdict::Broken
+    }
+
+    /// Whether the end of a trace can break it.
+    pub fn can_owe(&self) -> bool {
+        self.dfa.states().any(|state| self.dfa.verdict(state) == Verdict::Open)
     }
 
     /// Whether reordering a trace can change its verdict.

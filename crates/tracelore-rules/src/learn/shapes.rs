@@ -4,6 +4,7 @@
 use std::sync::{Arc, LazyLock};
 
 use itertools::Itertools;
+use tracelore_logic::Formula;
 
 use super::shape::Shape;
 use crate::{Span, Template, template::VARIABLES};
@@ -58,12 +59,12 @@ const PATTERNS: [(&str, &str, &str); 14] = [
 const SCOPES: [(&str, &str); 14] = [
     ("G(q -> (P))", "after every {q}, "),
     ("F e -> (B)", "before the first {e}, "),
-    ("G(q -> (B))", "from every {q} until {e} or the end, "),
+    ("G(q -> (B))", "after every {q} and until {e} comes, "),
     ("G((q & F e) -> (B))", "between every {q} and the next {e}, "),
     ("!q W (q & (P))", "after the first {q}, "),
     ("F q -> (P)", "in a trace with {q}, "),
     ("F q | (P)", "in a trace without {q}, "),
-    ("(B)", "from the start until {e} or the end, "),
+    ("(B)", "until {e} comes, "),
     ("G(q -> X(Q))", "after every {q} and before it happens again, "),
     ("G((q & XF q) -> X(Q))", "between one {q} and the next, "),
     ("G((q & X r) -> (P))", "after every {q} that is directly followed by {r}, "),
@@ -74,7 +75,9 @@ const SCOPES: [(&str, &str); 14] = [
 
 /// Shapes about exact positions or alternating stretches, which no scope gives.
 #[rustfmt::skip]
-const WHOLE: [(&str, &str); 10] = [
+const WHOLE: [(&str, &str); 12] = [
+    ("!e U a", "{a} always happens, and {each e} comes only after it"),
+    ("G(q -> (!e U a))", "every {q} is followed by {a}, with no {e} in between"),
     ("(!a W q) & G(e -> (!a W q))", "{each a} comes only between {q} and {e}"),
     ("G(q -> X(a & X b))", "every {q} is directly followed by {a} and then directly by {b}"),
     ("G(q -> X(a & F b))", "every {q} is directly followed by {a} and later by {b}"),
@@ -96,10 +99,12 @@ pub struct Shapes {
 pub static SHAPES: LazyLock<Shapes> = LazyLock::new(|| {
     let scoped = PATTERNS.iter().cartesian_product(SCOPES).map(
         |(&(open, bounded, words), (scope, opening))| {
-            let formula = scope
-                .replace('P', open)
-                .replace('B', bounded)
-                .replace('Q', &bounded.replace('e', "q"));
+            let to_next = bounded.replace('e', "q");
+            // What only forbids is also true of no steps at all.
+            let only_forbids =
+                bounded.parse::<Formula>().is_ok_and(|pattern| pattern.holds_on_empty());
+            let scope = scope.replace("X(Q)", if only_forbids { "!X!(Q)" } else { "X(Q)" });
+            let formula = scope.replace('P', open).replace('B', bounded).replace('Q', &to_next);
             (formula, format!("{opening}{words}"))
         },
     );
