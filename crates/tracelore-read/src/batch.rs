@@ -207,6 +207,12 @@ impl Batch {
         self.times.push(if self.settings.omits_times { Stamp::ABSENT } else { time }, line)
     }
 
+    /// For the formats whose batches grow with a trace.
+    #[inline]
+    pub fn check_event_types(&self) -> Result<(), Problem> {
+        Problem::check_limit(self.steps.len(), crate::limits::EVENT_TYPES, "event types")
+    }
+
     /// Stops at a bad row, or counts it if the user asked for that.
     #[inline]
     pub fn tolerate(&mut self, row: Result<(), Problem>, line: u64) -> Result<(), ReadError> {

@@ -195,8 +195,11 @@ impl Columns {
                 || is_among(COUNTERS, &header.plain[column]) && !is_truth(&column)
         };
         let others = (0..header.names.len()).filter(|column| !taken.contains(column));
-        let others: Vec<_> =
-            others.filter(|&other| Some(other) != date && !is_counter(other)).collect();
+        let others: Vec<_> = others
+            .filter(|&other| {
+                Some(other) != date && !is_counter(other) && options.admits(&[header.names[other]])
+            })
+            .collect();
         let event = header.events(options, &taken);
         let has_event = event.as_ref().is_ok_and(|event| !event.is_empty());
         let named_by_user = !given.event.is_empty() || has_event && !earlier.event.is_empty();
@@ -214,9 +217,16 @@ impl Columns {
         columns.event = event?;
         match columns.event[..] {
             [] => {
-                return Err(
-                    header.problem(&EVENT, "no column has a usual name for the event".into())
-                );
+                let mut what = "no column has a usual name for the event".to_owned();
+                if let (Some(&odd), true) =
+                    (others.iter().find(|other| !is_truth(other)), others.iter().any(is_truth))
+                {
+                    what += &format!(
+                        ", and `{}` holds more than truth values (--drop leaves it out)",
+                        header.names[odd]
+                    );
+                }
+                return Err(header.problem(&EVENT, what));
             }
             [only] => {
                 columns.messages = given.event.is_empty() && is_among(MESSAGE, &header.plain[only])

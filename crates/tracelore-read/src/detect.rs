@@ -19,6 +19,7 @@ fn extension(path: &Path) -> String {
 }
 
 pub(crate) fn text_format(path: &Path, head: &Block, options: &ReadOptions) -> Format {
+    let head = &*head.without_colours();
     // The marks of a format are at the start of a line, however long it is.
     let lines: Vec<&str> =
         head.lines().take(200).map(|(_, line)| &line[..line.floor_char_boundary(2000)]).collect();
@@ -43,8 +44,8 @@ pub(crate) fn text_format(path: &Path, head: &Block, options: &ReadOptions) -> F
     }
     let table = csv::Sample::best(head, options);
     let is_table = table.is_regular && table.has_distinct_header();
-    let has_columns =
-        table.columns(options).is_ok() && (!table.is_bare() || earlier == Some(Format::Csv));
+    let has_columns = table.columns(options).is_ok()
+        && (!table.is_bare() || earlier == Some(Format::Csv) && table.named > 0);
     let is_timed = raw::is_timed(&lines);
     let names_columns = !options.layout.event.is_empty() || is_timed && !raw::is_timed(&lines[..1]);
     if table.named > 1 || is_table && (has_columns || table.width() > 1 && names_columns) {
@@ -78,11 +79,16 @@ pub(crate) fn text_format(path: &Path, head: &Block, options: &ReadOptions) -> F
 /// Whether many lines have punctuation, or words and numbers mixed, which lists of names do not.
 fn is_prose(lines: &[&str], splitter: &TracePerLine) -> bool {
     let is_prose = |line: &&&str| {
+        let is_word = |word: &str| {
+            word.len() > 2
+                && word.chars().all(char::is_alphabetic)
+                && !word.chars().all(|c| c.is_ascii_hexdigit())
+        };
         let is_number =
             |word: &str| word.bytes().all(|byte| byte.is_ascii_digit() || b".:".contains(&byte));
         splitter.events(line).any(|word| {
             word.ends_with([':', '.']) || word.contains(['=', '[', '"']) || word.starts_with('/')
-        }) || !splitter.events(line).map(is_number).all_equal()
+        }) || splitter.events(line).any(is_number) && splitter.events(line).any(is_word)
     };
     3 * lines.iter().filter(is_prose).count() > lines.len()
 }

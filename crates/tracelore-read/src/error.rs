@@ -93,6 +93,7 @@ impl Problem {
     }
 
     /// Refuses a count that is past a limit.
+    #[inline]
     pub(crate) fn check_limit(count: usize, limit: usize, what: &'static str) -> Result<(), Self> {
         if count > limit { Err(Self::Limit { what, limit }) } else { Ok(()) }
     }

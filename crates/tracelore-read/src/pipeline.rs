@@ -39,6 +39,28 @@ pub(crate) struct Feed {
 }
 
 impl Feed {
+    /// Enough of the start of a file to tell its format: two lines, or one of a live input.
+    pub fn head(&self, receiver: &mut dyn Receiver) -> Result<Block, ReadError> {
+        let (mut head, mut lines) = (Block::default(), 0);
+        loop {
+            let block = self.next(receiver)?;
+            let ends_line =
+                block.text.ends_with('\n') && !head.text.is_empty() && !head.text.ends_with('\n');
+            lines += block.lines().take(2).count().max(ends_line.into());
+            head.append(block);
+            // XML and JSON need no lines.
+            let is_long = head.text.len() > 4 << 20;
+            let is_unbroken = is_long
+                && head.text[..head.text.floor_char_boundary(100)]
+                    .trim_start()
+                    .starts_with(['<', '{', '[']);
+            if head.last || is_unbroken || lines > usize::from(!self.live && !is_long) {
+                return Ok(head);
+            }
+            check_length(&head)?;
+        }
+    }
+
     /// Waits for a block, ticking meanwhile if the input is live.
     pub fn next(&self, receiver: &mut dyn Receiver) -> Result<Block, ReadError> {
         let mut silent_since = None;
@@ -138,9 +160,12 @@ impl<'a> Pipeline<'a> {
             self.receiver.batch(self.batch.take())?;
         }
         self.rest.advance(result?);
-        let waiting = self.rest.text.len();
-        self.retry_at = (2 * waiting).min(limits::RECORD_BYTES + 1);
-        Problem::check_limit(waiting, limits::RECORD_BYTES, "bytes in one line or record")
-            .map_err(|problem| problem.at(self.rest.line))
+        self.retry_at = (2 * self.rest.text.len()).min(limits::RECORD_BYTES + 1);
+        check_length(&self.rest)
     }
+}
+
+fn check_length(unread: &Block) -> Result<(), ReadError> {
+    Problem::check_limit(unread.text.len(), limits::RECORD_BYTES, "bytes in one line or record")
+        .map_err(|problem| problem.at(unread.line))
 }

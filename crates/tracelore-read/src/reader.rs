@@ -9,7 +9,7 @@ use crate::batch::{Batch, Skipped};
 use crate::formats::binary;
 use crate::pipeline::{Feed, Pipeline, Receiver};
 use crate::time::Calendar;
-use crate::{CaseHint, Layout, Problem, ReadError, ReadOptions, detect, limits, source};
+use crate::{CaseHint, Layout, Problem, ReadError, ReadOptions, detect, source};
 
 /// How the input was understood.
 #[derive(Clone, Debug, Default)]
@@ -49,7 +49,7 @@ pub(crate) struct Origin<'a> {
 
 /// What takes settled batches: the builder of a log, or a stream.
 pub(crate) trait Consumer {
-    /// How many rows may wait for a later date to tell day from month.
+    /// How many batches may wait for a later date to tell day from month.
     const PATIENCE: usize;
 
     fn batch(&mut self, batch: &Batch, origin: &Origin) -> Result<(), ReadError>;
@@ -126,21 +126,14 @@ impl<'a, C: Consumer> Reader<'a, C> {
                 return Ok(());
             }
         }
-        let encoding = options.layout.encoding.as_ref().or(options.earlier.encoding.as_ref());
-        let feed =
-            Feed { blocks: source::blocks(bytes, encoding.map(|label| &**label), live)?, live };
-        let mut head = feed.next(self)?;
-        while !head.last && !shows_a_record(&head, live) {
-            Problem::check_limit(
-                head.text.len(),
-                limits::RECORD_BYTES,
-                "bytes in one line or record",
-            )
-            .map_err(|problem| problem.at(1))?;
-            head.append(feed.next(self)?);
-        }
+        let feed = Feed { blocks: source::blocks(bytes, options, live)?, live };
+        let mut head = feed.head(self)?;
         if head.last && head.text.trim().is_empty() {
             return Ok(());
+        } else if head.text.as_bytes().iter().take(16).skip(1).step_by(2).all(|&byte| byte == 0)
+            && head.text.len() > 3
+        {
+            return Err(Problem::Encoding.into());
         }
         let format =
             options.layout.format.unwrap_or_else(|| detect::text_format(path, &head, options));
@@ -222,13 +215,6 @@ impl<'a, C: Consumer> Reader<'a, C> {
     }
 }
 
-/// Whether the start of a file is enough to tell its format.
-fn shows_a_record(head: &source::Block, live: bool) -> bool {
-    let start = head.text.trim_ascii_start();
-    let is_unbroken = start.starts_with(['<', '{', '[']) && start.len() > 4 << 20;
-    is_unbroken || head.lines().nth(usize::from(!live && start.len() < 4 << 20)).is_some()
-}
-
 impl<C: Consumer> Receiver for Reader<'_, C> {
     fn batch(&mut self, mut batch: Batch) -> Result<(), ReadError> {
         let number = self.files.len() - 1;
@@ -251,9 +237,7 @@ impl<C: Consumer> Receiver for Reader<'_, C> {
         self.waiting.push((batch, number));
         if !in_doubt && !still_in_doubt {
             self.pass_on()
-        } else if self.waiting.iter().map(|(batch, _)| batch.rows.len()).sum::<usize>()
-            > C::PATIENCE
-        {
+        } else if self.waiting.len() > C::PATIENCE {
             self.refuse_doubt()
         } else {
             Ok(())

@@ -1,9 +1,11 @@
 //! Paths to blocks of text: directories, decompression, decoding, and files that grow.
 
 use std::{
+    borrow::Cow,
     fs::{self, File},
     io::{self, Cursor, Read, Seek},
     path::{Path, PathBuf},
+    sync::LazyLock,
     sync::mpsc::{Receiver, sync_channel},
     thread,
     time::Duration,
@@ -11,8 +13,9 @@ use std::{
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use regex::Regex;
 
-use crate::{Problem, ReadError};
+use crate::{Problem, ReadError, ReadOptions};
 
 /// Small enough to stay in a core's cache, large enough that handing it over costs nothing.
 const BLOCK_BYTES: usize = 256 << 10;
@@ -23,7 +26,7 @@ pub(crate) type Bytes = Box<dyn Read + Send>;
 pub(crate) type Blocks = Receiver<Result<Block, ReadError>>;
 
 /// Some text of a file. It ends with a line, unless a line is longer than a block.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Block {
     pub text: String,
     /// The line on which it starts.
@@ -48,6 +51,18 @@ impl Block {
         } else {
             self.text.push_str(&next.text);
             self.last = next.last;
+        }
+    }
+
+    /// The block without the codes that colour a terminal.
+    pub fn without_colours(&self) -> Cow<'_, Block> {
+        static COLOUR: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*[mK]").expect("it is valid"));
+        match memchr::memchr(0x1b, self.text.as_bytes()) {
+            None => Cow::Borrowed(self),
+            Some(_) => {
+                Cow::Owned(Block { text: COLOUR.replace_all(&self.text, "").into(), ..*self })
+            }
         }
     }
 
@@ -131,22 +146,21 @@ fn decompress(bytes: Bytes) -> io::Result<Bytes> {
 
 /// Decompresses and decodes on a thread of its own. When `live`, lines are passed on as they come;
 /// otherwise blocks are full, so that they are the same in every run.
-pub(crate) fn blocks(
-    bytes: Bytes,
-    encoding: Option<&str>,
-    live: bool,
-) -> Result<Blocks, ReadError> {
+pub(crate) fn blocks(bytes: Bytes, options: &ReadOptions, live: bool) -> Result<Blocks, ReadError> {
     let find = |label: &str| {
         let unknown = || Problem::Options(format!("there is no encoding called `{label}`"));
         Encoding::for_label(label.replace("latin-", "latin").as_bytes()).ok_or_else(unknown)
     };
-    let encoding = encoding.map(find).transpose()?;
+    let earlier = options.earlier.encoding.as_deref().map(find).transpose()?;
+    let encoding = options.layout.encoding.as_deref().map(find).transpose()?;
+    let encoding = encoding.or(earlier.filter(|earlier| !earlier.is_ascii_compatible()));
     let (sender, receiver) = sync_channel(4 * rayon::current_num_threads());
     let send_all = move |send: &dyn Fn(Block) -> bool| -> Result<(), ReadError> {
         let mut decoder = DecodeReaderBytesBuilder::new();
         decoder.encoding(encoding).bom_override(true).strip_bom(true);
         let text = decoder.utf8_passthru(encoding.is_none()).build(decompress(bytes)?);
-        let mut cutter = Cutter { text, rest: Vec::new(), line: 1, live };
+        let mut cutter =
+            Cutter { text, rest: Vec::new(), line: 1, live, earlier, ends_lines_with_cr: None };
         loop {
             let block = cutter.next()?;
             let last = block.last;
@@ -168,6 +182,10 @@ struct Cutter<R> {
     rest: Vec<u8>,
     line: u64,
     live: bool,
+    /// The encoding of an earlier log, which a new one in another format need not share.
+    earlier: Option<&'static Encoding>,
+    /// As old Macs and their spreadsheets do.
+    ends_lines_with_cr: Option<bool>,
 }
 
 impl<R: Read> Cutter<R> {
@@ -186,15 +204,24 @@ impl<R: Read> Cutter<R> {
             }
         }
         bytes.truncate(filled);
+        if *self.ends_lines_with_cr.get_or_insert_with(|| {
+            line_end(&bytes).is_none() && bytes[..filled.saturating_sub(1)].contains(&b'\r')
+        }) {
+            bytes.iter_mut().filter(|byte| **byte == b'\r').for_each(|byte| *byte = b'\n');
+        }
         let last_character = || bytes.iter().rposition(|byte| byte & 0xc0 != 0x80);
         let end = line_end(&bytes).or_else(last_character).filter(|&end| end > 0 && !last);
         self.rest = bytes.split_off(end.unwrap_or(filled));
         let line = self.line;
         self.line += count_lines(&bytes);
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            Problem::Encoding.at(line + count_lines(valid))
-        })?;
+        let text = match (String::from_utf8(bytes), self.earlier) {
+            (Ok(text), _) => text,
+            (Err(error), Some(earlier)) => earlier.decode(error.as_bytes()).0.into(),
+            (Err(error), None) => {
+                let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+                return Err(Problem::Encoding.at(line + count_lines(valid)));
+            }
+        };
         Ok(Block { text, line, last })
     }
 }

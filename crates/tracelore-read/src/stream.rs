@@ -268,7 +268,7 @@ impl<'a, S: Sink> Rows<'a, S> {
 }
 
 impl<S: Sink> Consumer for Rows<'_, S> {
-    const PATIENCE: usize = 5_000_000;
+    const PATIENCE: usize = 1000;
 
     fn batch(&mut self, batch: &Batch, origin: &Origin) -> Result<(), ReadError> {
         let result = self.pass_on(batch, origin);

@@ -1,4 +1,4 @@
-//! An input as it was understood, in formats that read back as the same log.
+//! An input as it was understood, as JSON Lines or CSV.
 
 use std::borrow::Cow;
 use std::io::{self, Write};

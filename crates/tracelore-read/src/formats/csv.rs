@@ -66,7 +66,12 @@ impl Sample {
             && let Some(record) = records.advance()
         {
             if record.is_ok() && !records.is_blank_from(0) {
-                rows.push((0..records.width()).map(|at| records.field(at).to_owned()).collect());
+                rows.push(
+                    (0..records.width())
+                        .map(|at| records.field(at))
+                        .map(|field| field[..field.floor_char_boundary(1000)].to_owned())
+                        .collect(),
+                );
                 places.push((line, records.at));
             }
             line = records.line;
@@ -110,13 +115,27 @@ pub(super) fn open(head: &mut Block, options: &ReadOptions) -> Result<Opened, Re
     let named = sample.rows[0].iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
     let (layout, notes, width) = (columns.layout(), columns.notes(options), sample.width());
     head.advance(sample.header_end);
-    let parser = Csv { delimiter: sample.delimiter, columns, widths: named..=width };
+    let times = || sample.rows[1..].iter().filter_map(|row| row.get(columns.time?));
+    let has_decimal_commas = sample.delimiter != b','
+        || options.layout.time_format.is_some()
+        || times().any(|time| time.contains(',') && !has_thousands(time));
+    let parser =
+        Csv { delimiter: sample.delimiter, has_decimal_commas, columns, widths: named..=width };
     Ok(Opened { notes, ..Opened::new(parser, layout) })
+}
+
+/// Whether a number may be written as `12,345`.
+#[inline]
+fn has_thousands(number: &str) -> bool {
+    let [first @ .., b',', _, _, _] = number.as_bytes() else { return false };
+    matches!(first, [b'1'..=b'9'] | [b'1'..=b'9', _] | [b'1'..=b'9', _, _])
 }
 
 #[derive(Clone)]
 struct Csv {
     delimiter: u8,
+    /// Whether a comma in a time is known not to stand between thousands.
+    has_decimal_commas: bool,
     columns: Arc<Columns>,
     /// A header may end with columns that have no name.
     widths: std::ops::RangeInclusive<usize>,
@@ -139,6 +158,7 @@ impl Parser for Csv {
                 let time = time.map_or("", |time| records.field(time));
                 if case.is_none_or(|case| !case.is_empty())
                     && !event.is_empty()
+                    && (self.has_decimal_commas || !has_thousands(time))
                     && batch.push_plain(case, event, time, line)
                 {
                     continue;
@@ -151,7 +171,10 @@ impl Parser for Csv {
                         "this row has {found}, but the header has {most}"
                     )));
                 }
-                self.columns.push(|column| records.field(column), line, &mut scratch, batch)
+                if let Some(time) = self.columns.time.map(|time| records.field(time)) && !self.has_decimal_commas && has_thousands(time) {
+   return Err(Problem::Malformed(format!("the comma in the time `{time}` may mark decimals or thousands; --time-format number takes it for decimals")));
+ }
+ self.columns.push(|column| records.field(column), line, &mut scratch, batch)
             });
             if row.is_err() && !(records.width() > 0 && records.is_blank_from(0)) {
                 batch.tolerate(row, line)?;

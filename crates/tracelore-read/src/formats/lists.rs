@@ -37,6 +37,7 @@ impl Parser for TracePerLine {
             let trace = batch.trace(&line.to_string(), Identity::Position, line);
             for event in self.events(text) {
                 batch.push_to(trace, event, Stamp::ABSENT, line)?;
+                batch.check_event_types().map_err(|problem| problem.at(line))?;
             }
             batch.end(trace, None);
         }

@@ -7,6 +7,7 @@ pub(crate) mod lists;
 mod parquet;
 pub(crate) mod raw;
 mod records;
+mod tags;
 pub(crate) mod trace;
 pub(crate) mod tracers;
 pub(crate) mod waves;

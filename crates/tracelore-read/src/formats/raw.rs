@@ -11,7 +11,7 @@ use crate::error::excerpt;
 use crate::options::NONE;
 use crate::pipeline::Parser;
 use crate::source::Block;
-use crate::templates::mask;
+use crate::templates::{is_level, mask};
 use crate::time::{Kind, Stamp, date_prefix, parse_number};
 use crate::{Format, Layout, Problem, ReadError, ReadOptions};
 
@@ -19,6 +19,7 @@ use crate::{Format, Layout, Problem, ReadError, ReadOptions};
 const HEADER_WORDS: usize = 8;
 
 pub(super) fn open(head: &Block, options: &ReadOptions) -> Result<Opened, ReadError> {
+    let head = &*head.without_colours();
     let mut layout = options.layout.clone();
     if options.earlier.format == Some(Format::Raw) {
         layout = layout.or(&options.earlier);
@@ -38,16 +39,8 @@ pub(super) fn open(head: &Block, options: &ReadOptions) -> Result<Opened, ReadEr
     if place.is_none() && layout_words.is_some() && options.layout.time_format.is_some() {
         return Err(Problem::Options("no line has a time that fits --time-format".into()).into());
     }
-    let has_host = place.is_some_and(|place| {
-        let tagged = |line: &&&str| {
-            place
-                .read(line, &batch)
-                .is_some_and(|(_, span)| after_host(&line[span.end..]).is_some())
-        };
-        lines.iter().filter(tagged).count() * 10 >= lines.len() * 9
-    });
     let case_hints = if layout.case.is_none() { likely_cases(head) } else { Vec::new() };
-    Ok(Opened { case_hints, ..Opened::new(Raw { place, has_host, case }, found) })
+    Ok(Opened { case_hints, ..Opened::new(Raw { place, case }, found) })
 }
 
 fn compile(pattern: &str, option: &str) -> Result<Regex, Problem> {
@@ -160,14 +153,15 @@ impl Spelling {
     }
 }
 
-/// The text after syslog's host, which is the word before `program[pid]:`.
+/// The text after syslog's host, which is the word before `program[pid]:`, or after a date without
+/// a year before `program:` too.
 #[inline]
-fn after_host(text: &str) -> Option<&str> {
-    let (host, rest) = text.trim_ascii_start().split_once(' ')?;
-    let is_host = host.starts_with(char::is_alphabetic)
-        && host.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '-' | '_'))
-        && !crate::templates::is_level(host);
-    (is_host && rest.split(' ').next()?.ends_with(':')).then_some(rest)
+fn after_host(text: &str, time: Kind) -> Option<&str> {
+    let (host, rest) = text.trim_ascii_start().split_once(' ').filter(|_| time != Kind::Absent)?;
+    let tag = rest.split(' ').next()?.strip_suffix(':')?;
+    let is_host = host.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '-' | '_'))
+        && !is_level(host);
+    (is_host && (time == Kind::Yearless || tag.ends_with(']'))).then_some(rest)
 }
 
 /// Finds the first group of a regular expression, or else all of its match.
@@ -194,7 +188,7 @@ impl<'a> CaseFinder<'a> {
 #[derive(Clone)]
 struct Raw {
     place: Option<TimePlace>,
-    has_host: bool,
+
     case: Option<Regex>,
 }
 
@@ -202,7 +196,7 @@ impl Parser for Raw {
     fn parse(&mut self, block: &Block, batch: &mut Batch) -> Result<usize, ReadError> {
         batch.traits.messages = true;
         let (mut masked, mut cases) = (String::new(), CaseFinder::new(self.case.as_ref()));
-        for (line, text) in block.lines() {
+        for (line, text) in block.without_colours().lines() {
             let time =
                 self.place.map_or(Some((Stamp::ABSENT, 0..0)), |place| place.read(text, batch));
             let Some((time, span)) = time else {
@@ -213,8 +207,7 @@ impl Parser for Raw {
                 batch.skipped.without_case += 1;
                 continue;
             };
-            let after = &text[span.end..];
-            let after = self.has_host.then(|| after_host(after)).flatten().unwrap_or(after);
+            let after = after_host(&text[span.end..], time.kind).unwrap_or(&text[span.end..]);
             mask(&[&text[..span.start], after], case, &mut masked);
             let row = batch.push(case, &masked, time, line);
             batch.tolerate(row, line)?;
@@ -255,7 +248,7 @@ impl Parser for Patterned {
         batch.traits.messages = self.groups[0].is_none();
         let (mut found, mut masked) = (self.pattern.capture_locations(), String::new());
         let mut cases = CaseFinder::new(self.case.as_ref());
-        for (line, text) in block.lines() {
+        for (line, text) in block.without_colours().lines() {
             if self.pattern.captures_read(&mut found, text).is_none() {
                 let problem = format!(
                     "--pattern does not match `{}`; --skip-bad-rows passes over such lines",

@@ -95,7 +95,7 @@ impl Parser for Tracer {
         if self.format == Format::Strace {
             batch.traits.semantics = Some(Semantics::Complete);
         }
-        for (line, text) in block.lines() {
+        for (line, text) in block.without_colours().lines() {
             let row = self.push(text, line, batch);
             batch.tolerate(row, line)?;
         }

@@ -1,11 +1,9 @@
 //! XES, read tag by tag. Only attributes that stand directly in a trace or an event count.
 
-use std::borrow::Cow;
-
 use quick_xml::errors::Error as XmlError;
-use quick_xml::events::{BytesStart, Event as Xml};
 
 use super::Opened;
+use super::tags::{self, Pair, Tag};
 use crate::batch::{Batch, Identity, TRANSITION};
 use crate::options::NONE;
 use crate::pipeline::Parser;
@@ -20,20 +18,26 @@ const LIFECYCLE: usize = 2;
 const EVENT: usize = 3;
 
 pub(super) fn open(options: &ReadOptions) -> Opened {
-    let mut layout = options.layout.clone();
-    if options.earlier.format == Some(Format::Xes) {
-        layout = layout.or(&options.earlier);
+    let (mut layout, earlier) = (options.layout.clone(), &options.earlier);
+    if earlier.format == Some(Format::Xes) {
+        layout = layout.or(earlier);
+    } else if layout.event.is_empty() && earlier.event.iter().all(|column| column.contains(':')) {
+        // A table that was exported from XES keeps its keys.
+        layout.event.clone_from(&earlier.event);
     }
     let needs_time = options.layout.time.as_ref().is_some_and(|key| key != NONE);
-    let case = layout.case.unwrap_or_else(|| NAME.into());
+    let case = layout.case.filter(|key| key != NONE).unwrap_or_else(|| NAME.into());
+    let case = case.trim_start_matches("case:");
     let time = layout.time.unwrap_or_else(|| "time:timestamp".into());
     let event = if layout.event.is_empty() { vec![NAME.into()] } else { layout.event };
-    let mut keys =
-        vec![case.trim_start_matches("case:").into(), time.clone(), "lifecycle:transition".into()];
+    let mut keys = vec![case.into(), time.clone(), "lifecycle:transition".into()];
     keys.extend(event.clone());
     let values = vec![String::new(); keys.len()];
     let parser = Xes { keys, values, needs_time, ..Xes::default() };
-    Opened::new(parser, Layout { case: Some(case), event, time: Some(time), ..Layout::default() })
+    Opened::new(
+        parser,
+        Layout { case: Some(format!("case:{case}")), event, time: Some(time), ..Layout::default() },
+    )
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -59,15 +63,21 @@ struct Xes {
 }
 
 impl Xes {
-    fn start(&mut self, tag: &BytesStart, line: impl FnOnce() -> u64) -> Result<Element, Problem> {
-        Ok(match (self.open.last(), tag.local_name().as_ref()) {
+    #[inline]
+    fn start(
+        &mut self,
+        name: &str,
+        pair: &Pair,
+        line: impl FnOnce() -> u64,
+    ) -> Result<Element, Problem> {
+        Ok(match (self.open.last(), name) {
             (Some(Element::Trace), "event") => {
                 self.event_line = line();
                 self.values[TIME..].iter_mut().for_each(String::clear);
                 Element::Event
             }
-            (Some(Element::Event), _) => self.attribute(tag, TIME..self.keys.len())?,
-            (Some(Element::Trace), _) => self.attribute(tag, CASE..TIME)?,
+            (Some(Element::Event), _) => self.attribute(pair, TIME..self.keys.len())?,
+            (Some(Element::Trace), _) => self.attribute(pair, CASE..TIME)?,
             (Some(Element::Log), "trace") => {
                 (self.traces, self.trace_line) = (self.traces + 1, line());
                 self.values[CASE].clear();
@@ -85,21 +95,37 @@ impl Xes {
         })
     }
 
+    fn enter(&mut self, element: Element) -> Result<Element, Problem> {
+        self.open.push(element);
+        Problem::check_limit(self.open.len(), limits::NESTING, "levels of nesting")?;
+        Ok(Element::Other)
+    }
+
+    fn leave(&mut self, name: &str) -> Result<Element, Problem> {
+        let element = match name {
+            "event" => Element::Event,
+            "trace" => Element::Trace,
+            "log" => Element::Log,
+            _ => Element::Other,
+        };
+        let open = self.open.pop().filter(|&open| open == element);
+        open.ok_or_else(|| Problem::malformed("this tag closes an element that is not open"))
+    }
+
     /// Keeps the value of an attribute whose key is among these.
     #[inline]
     fn attribute(
         &mut self,
-        tag: &BytesStart,
+        Pair { key, value }: &Pair,
         wanted: std::ops::Range<usize>,
     ) -> Result<Element, Problem> {
-        let (key, value) = key_and_value(tag)?;
-        for place in wanted.filter(|&place| self.keys[place] == key) {
+        for place in wanted.filter(|&place| self.keys[place] == *key) {
             self.values[place].clear();
-            if value.contains('&') {
+            if value.bytes().fold(false, |found, byte| found | (byte == b'&')) {
                 self.values[place] +=
-                    &quick_xml::escape::unescape(&value).map_err(Problem::malformed)?;
+                    &quick_xml::escape::unescape(value).map_err(Problem::malformed)?;
             } else {
-                self.values[place] += &value;
+                self.values[place] += value;
             }
         }
         Ok(Element::Other)
@@ -113,7 +139,7 @@ impl Xes {
             }
             Element::Trace => {
                 let trace = match &self.values[CASE][..] {
-                    "" if ![NAME, NONE].contains(&&self.keys[CASE][..]) => {
+                    "" if self.keys[CASE] != NAME => {
                         return Err(self.missing("trace", CASE, "case").at(self.trace_line));
                     }
                     "" => {
@@ -140,6 +166,7 @@ impl Xes {
             self.step.push(TRANSITION);
             self.step.push_str(&self.values[LIFECYCLE]);
         }
+        batch.check_event_types()?;
         // The trace is declared at its end, because its name may follow its events.
         let time = batch.stamp(self.values[TIME].trim_ascii())?;
         batch.push_to(batch.heads.len() as u32, &self.step, time, self.event_line)
@@ -153,73 +180,46 @@ impl Xes {
     }
 }
 
-#[inline]
-fn key_and_value<'a>(tag: &'a BytesStart) -> Result<(Cow<'a, str>, Cow<'a, str>), Problem> {
-    // Nearly every writer spells an attribute this way.
-    if let Some(rest) = tag.attributes_raw().strip_prefix(" key=\"")
-        && let Some(end) = memchr::memchr(b'"', rest.as_bytes())
-        && let Some(value) = rest[end..].strip_prefix("\" value=\"")
-        && let Some(length) = memchr::memchr(b'"', value.as_bytes())
-    {
-        return Ok((rest[..end].into(), value[..length].into()));
-    }
-    let (mut key, mut value) = Default::default();
-    for attribute in tag.attributes().with_checks(false) {
-        let attribute = attribute.map_err(Problem::malformed)?;
-        match attribute.key.as_ref() {
-            "key" => key = attribute.value,
-            "value" => value = attribute.value,
-            _ => {}
-        }
-    }
-    Ok((key, value))
-}
-
 impl Parser for Xes {
     fn parse(&mut self, block: &Block, batch: &mut Batch) -> Result<usize, ReadError> {
-        let mut xml = quick_xml::Reader::from_str(&block.text);
-        let config = xml.config_mut();
-        (config.check_end_names, config.allow_unmatched_ends) = (false, true);
-        config.allow_dangling_amp = true;
-        config.trim_text_start = true;
+        let text = &block.text[..];
         let (mut counted, mut line) = (0, block.line);
-        let mut line_at = |at: u64| {
-            line += count_lines(&block.text.as_bytes()[counted..at as usize]);
-            counted = at as usize;
+        let mut line_at = |at: usize| {
+            line += count_lines(&text.as_bytes()[std::mem::replace(&mut counted, at)..at]);
             line
         };
+        // Stopping after the last whole trace lets the batch go on its way.
+        let pause = memchr::memmem::rfind(text.as_bytes(), b"</trace>").filter(|_| !block.last);
+        let mut at = 0;
         loop {
-            let start = xml.buffer_position();
-            let event = xml.read_event();
-            let at = xml.buffer_position();
-            let ended = match event {
-                Ok(Xml::Empty(tag)) => self.start(&tag, || line_at(at)),
-                Ok(Xml::Start(tag)) => self.start(&tag, || line_at(at)).and_then(|element| {
-                    self.open.push(element);
-                    Problem::check_limit(self.open.len(), limits::NESTING, "levels of nesting")?;
-                    Ok(Element::Other)
-                }),
-                Ok(Xml::End(tag)) => {
-                    let element = match tag.local_name().as_ref() {
-                        "event" => Element::Event,
-                        "trace" => Element::Trace,
-                        "log" => Element::Log,
-                        _ => Element::Other,
-                    };
-                    let open = self.open.pop().filter(|&open| open == element);
-                    open.ok_or_else(|| {
-                        Problem::malformed("this tag closes an element that is not open")
-                    })
+            let (tag, rest) = match tags::next(&text[at..]) {
+                Ok(next) => next,
+                Err(XmlError::Syntax(_)) if !block.last => return Ok(at),
+                Err(error) => {
+                    return Err(Problem::malformed(error)
+                        .at(line_at(text.len() - text[at..].trim_start().len())));
                 }
-                Ok(Xml::Eof) if block.last && (!self.open.is_empty() || !self.log_seen) => {
+            };
+            at = text.len() - rest.len();
+            let ended = match tag {
+                Tag::Empty(name, pair) => self.start(&name, &pair, || line_at(at)),
+                Tag::Open(name, pair) => {
+                    self.start(&name, &pair, || line_at(at)).and_then(|element| self.enter(element))
+                }
+                Tag::Close(name) => self.leave(&name),
+                Tag::End if block.last && (!self.open.is_empty() || !self.log_seen) => {
                     Err(Problem::malformed("the file ends before </log>"))
                 }
-                Ok(Xml::Eof) => return Ok(block.text.len()),
-                Ok(_) => continue,
-                Err(XmlError::Syntax(_)) if !block.last => return Ok(start as usize),
-                Err(error) => Err(Problem::malformed(error)),
+                Tag::End => return Ok(text.len()),
+                Tag::Other => continue,
             };
-            self.end(ended.map_err(|problem| problem.at(line_at(at)))?, batch)?;
+            let ended = ended.map_err(|problem| problem.at(line_at(at)))?;
+            if ended != Element::Other {
+                self.end(ended, batch)?;
+            }
+            if ended == Element::Trace && pause.is_some_and(|pause| at > pause) {
+                return Ok(at);
+            }
         }
     }
 

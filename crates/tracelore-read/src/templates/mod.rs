@@ -117,26 +117,20 @@ impl<'a> Matcher<'a> {
     }
 }
 
-/// A wildcard stands for one word. Masking joins neighbouring values, so it may also stand for none
-/// after another wildcard, or for a word and the masked value next to it.
+/// A wildcard stands for one word. Masking joins neighbouring values, so a run of wildcards may
+/// stand for fewer.
 fn matches(template: &[&str], message: &[&str]) -> bool {
     let mut rest = message;
     let mut runs = template.chunk_by(|a, b| *a == WILDCARD && *b == WILDCARD).peekable();
     while let Some(run) = runs.next() {
-        let mut taken = 1;
-        if run[0] == WILDCARD {
-            let (next, mut spare) = (runs.peek().map(|run| run[0]), run.len());
-            let takes = |&(index, word): &(usize, &&str)| {
-                let is_free = *word == WILDCARD || spare > 0;
-                spare = spare.saturating_sub(usize::from(*word != WILDCARD));
-                is_free && (index == 0 || Some(*word) != next)
-            };
-            taken = rest.iter().enumerate().take_while(takes).count();
-        }
-        if rest.is_empty() || run[0] != WILDCARD && run[0] != rest[0] {
+        let Some((_, others)) =
+            rest.split_first().filter(|(word, _)| [WILDCARD, word].contains(&run[0]))
+        else {
             return false;
-        }
-        rest = &rest[taken..];
+        };
+        let next = runs.peek().map(|run| &run[0]);
+        rest = &others
+            [others.iter().take(run.len() - 1).take_while(|&word| Some(word) != next).count()..];
     }
     rest.is_empty()
 }

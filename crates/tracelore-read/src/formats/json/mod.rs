@@ -12,7 +12,7 @@ use super::Opened;
 use crate::batch::Batch;
 use crate::pipeline::Parser;
 use crate::source::{Block, count_lines};
-use crate::{Columns, Format, Layout, Problem, ReadError, ReadOptions};
+use crate::{Columns, Format, Layout, Problem, ReadError, ReadOptions, limits};
 
 type Json<'a> = serde_json::Deserializer<StrRead<'a>>;
 
@@ -130,6 +130,26 @@ fn is_between_records(c: char) -> bool {
     c.is_ascii_whitespace() || matches!(c, ',' | '\u{1e}')
 }
 
+fn check_nesting(record: &str) -> Result<(), Problem> {
+    if record.len() <= 2 * limits::NESTING
+        || memchr::memchr2_iter(b'[', b'{', record.as_bytes()).nth(limits::NESTING).is_none()
+    {
+        return Ok(());
+    }
+    let (mut depth, mut in_string, mut bytes) = (0usize, false, record.bytes());
+    while let Some(byte) = bytes.next() {
+        match (byte, in_string) {
+            (b'"', _) => in_string = !in_string,
+            (b'\\', true) => _ = bytes.next(),
+            (b'[' | b'{', false) => depth += 1,
+            (b']' | b'}', false) => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        Problem::check_limit(depth, limits::NESTING, "levels of nesting")?;
+    }
+    Ok(())
+}
+
 /// The error without its place within the record.
 fn syntax(error: &serde_json::Error) -> Problem {
     let text = error.to_string();
@@ -169,6 +189,7 @@ impl<D: Dialect> Parser for Sequence<D> {
                 }
                 Err(error) => (rest.find('\n').unwrap_or(rest.len()), Err(syntax(&error))),
             };
+            check_nesting(&rest[..length]).map_err(|problem| problem.at(line))?;
             batch.tolerate(row, line)?;
             rest = &rest[length..];
         }

@@ -1,0 +1,29 @@
+"""Writes the Parquet and xlsx files beside it, with pandas, pyarrow and openpyxl."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+import openpyxl
+import pandas as pd
+
+HERE = Path(__file__).parent
+ROWS = [
+    (7, "ship", datetime(2024, 5, 2, 9, 30, 0, 250_000, UTC)),
+    (8, "prüfen", datetime(2024, 5, 1, tzinfo=UTC)),
+    (7, "pay", datetime(2024, 5, 1, 12, tzinfo=UTC)),
+]
+
+frame = pd.DataFrame(ROWS, columns=["Case ID", "Activity", "Timestamp"])
+frame["tags"] = [["a", "b"], [], None]
+frame["who"] = [{"name": "ann"}, None, {"name": "bob"}]
+frame.astype({"Activity": "category"}).to_parquet(HERE / "snappy.parquet", row_group_size=2)
+frame.to_parquet(HERE / "int96.parquet", compression="zstd", use_deprecated_int96_timestamps=True)
+
+book = openpyxl.Workbook()
+book.worksheets[0].append(["About this export"])
+sheet = book.create_sheet("Log")
+for row in [["Orders in May"], [], ["Case ID", "Activity", "Timestamp"]]:
+    sheet.append(row)
+for case, activity, time in ROWS:
+    sheet.append([case, activity, time.replace(tzinfo=None)])
+book.save(HERE / "orders.xlsx")

@@ -1,0 +1,46 @@
+use rand::{Rng, SeedableRng};
+
+use crate::*;
+
+const FILES: [(&[u8], [u64; 3]); 3] = [
+    (include_bytes!("../data/snappy.parquet"), [3, 1, 2]),
+    (include_bytes!("../data/int96.parquet"), [3, 1, 2]),
+    (include_bytes!("../data/orders.xlsx"), [6, 4, 5]),
+];
+
+#[test]
+fn parquet_and_xlsx_give_the_log_that_was_saved() {
+    for (bytes, rows) in FILES {
+        let log = input("log", bytes).log;
+        assert_eq!(traces(&log), ["7: pay ship", "8: prüfen"]);
+        assert_eq!(
+            times(&log),
+            ["2024-05-01T12:00:00Z", "2024-05-02T09:30:00.25Z", "2024-05-01T00:00:00Z"]
+        );
+        assert_eq!(lines(&log), rows);
+    }
+}
+
+#[test]
+fn nested_columns_have_dotted_names_and_sheets_can_be_chosen() {
+    let by_name = layout(r#"{"case": "who.name"}"#);
+    assert!(refusal("log", FILES[0].0, &by_name).contains("line 2: `who.name` has no value"));
+    assert!(
+        refusal("log", FILES[2].0, &layout(r#"{"sheet": "May"}"#)).contains("only Sheet and Log")
+    );
+}
+
+#[test]
+fn damaged_files_do_not_panic() {
+    let mut rng = rand_pcg::Pcg64::seed_from_u64(3);
+    for (bytes, _) in FILES {
+        assert!(try_read("log", &bytes[..bytes.len() / 2], &ReadOptions::default()).is_err());
+        let is_refused = |_: &usize| {
+            let mut bytes = bytes.to_vec();
+            let place = rng.random_range(4..bytes.len());
+            bytes[place] = rng.random();
+            try_read("log", bytes, &ReadOptions::default()).is_err()
+        };
+        assert!((0..300).filter(is_refused).count() > 0);
+    }
+}

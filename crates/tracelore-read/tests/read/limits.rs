@@ -1,0 +1,44 @@
+use tracelore_read::limits::{COLUMNS, EVENT_TYPES, NESTING, RECORD_BYTES};
+
+use crate::*;
+
+#[test]
+fn deep_nesting_is_refused() {
+    let deep =
+        |open: &str, close: &str| open.repeat(NESTING + 1) + "1" + &close.repeat(NESTING + 1);
+    assert_refused(
+        "a.xes",
+        format!("<log>{}</log>", deep("<list>", "</list>")),
+        "more than 100 levels",
+    );
+    for value in [deep("[", "]"), deep("{\"x\":", "}")] {
+        assert_refused(
+            "a.json",
+            format!("{{\"event\": \"a\", \"x\": {value}}}"),
+            "more than 100 levels",
+        );
+    }
+    assert_eq!(
+        input("a.json", format!("{{\"event\": \"\\\"{}\"}}", deep("[", "]"))).log.event_count(),
+        1
+    );
+}
+
+#[test]
+fn too_many_event_types_or_columns_are_refused() {
+    let names = |count, separator| {
+        itertools::join((0..count).map(|number| format!("e{number}")), separator)
+    };
+    assert_eq!(input("a.txt", names(EVENT_TYPES, "\n")).log.alphabet().len(), EVENT_TYPES);
+    assert_refused("a.txt", names(EVENT_TYPES + 1, "\n"), "more than 100,000 event types");
+    assert_refused("a.txt", names(EVENT_TYPES + 1, " "), "more than 100,000 event types");
+    assert_refused("a.csv", names(COLUMNS + 1, ",") + "\n", "more than 16,384 columns");
+}
+
+#[test]
+fn an_endless_line_is_refused() {
+    let megabyte = zstd::encode_all(&[b'x'; 1 << 20][..], 1).unwrap();
+    let start = zstd::encode_all(&b"case,event\n1,a\n1,"[..], 1).unwrap();
+    let bomb = [start, megabyte.repeat(100 * (RECORD_BYTES >> 20))].concat();
+    assert_refused("a.csv.zst", bomb, "line 3: more than 134,217,728 bytes in one line");
+}
