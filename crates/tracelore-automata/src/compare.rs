@@ -4,7 +4,6 @@ use tracelore_log::Semantics;
 use tracelore_logic::{Binary, Formula};
 
 use crate::letters::{Letters, Steps};
-use crate::models::Tableau;
 use crate::{Finite, Parity, TooLarge, Word};
 
 /// All traces of one kind that have at least one step.
@@ -37,17 +36,17 @@ enum Goal {
 impl Traces {
     /// Whether any trace satisfies the formula.
     pub fn satisfiable(self, formula: &Formula) -> Result<bool, TooLarge> {
-        self.exists(formula, &Formula::constant(false), Goal::OnlyFirst)
+        Ok(!self.implies(formula, &Formula::constant(false))?)
     }
 
     /// Whether every trace that satisfies the premise satisfies the conclusion.
     pub fn implies(self, premise: &Formula, conclusion: &Formula) -> Result<bool, TooLarge> {
-        Ok(!self.exists(premise, conclusion, Goal::OnlyFirst)?)
+        Ok(self.counterexample(premise, conclusion)?.is_none())
     }
 
     /// Whether the same traces satisfy both.
     pub fn equivalent(self, first: &Formula, second: &Formula) -> Result<bool, TooLarge> {
-        Ok(first == second || !self.exists(first, second, Goal::OnlyOne)?)
+        Ok(first == second || self.difference(first, second)?.is_none())
     }
 
     /// A short trace that satisfies the premise and not the conclusion. A finite one is shortest.
@@ -62,18 +61,6 @@ impl Traces {
     /// A short trace that satisfies exactly one of two formulas. A finite one is shortest.
     pub fn difference(self, first: &Formula, second: &Formula) -> Result<Option<Word>, TooLarge> {
         self.find(first, second, Goal::OnlyOne)
-    }
-
-    fn exists(self, first: &Formula, second: &Formula, goal: Goal) -> Result<bool, TooLarge> {
-        // The tableau is far quicker to build, but doubles with each `X` of a chain.
-        if self.semantics == Semantics::Lasso {
-            let formula = goal.formula(first, second);
-            if let Ok(tableau) = Tableau::new(&formula, &Letters::new(formula.atoms(), self.steps)?)
-            {
-                return Ok(tableau.holds.contains(&true));
-            }
-        }
-        Ok(self.find(first, second, goal)?.is_some())
     }
 
     fn find(self, first: &Formula, second: &Formula, goal: Goal) -> Result<Option<Word>, TooLarge> {

@@ -21,7 +21,7 @@ const LEAF: u32 = u32::MAX;
 const FREE: Id = Id::MAX;
 const MAX_OPERATIONS: usize = 8_000_000;
 /// Operations recurse once per variable.
-pub(crate) const MAX_VARIABLES: usize = 4_000;
+pub(crate) const MAX_VARIABLES: usize = 2_500;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Node {

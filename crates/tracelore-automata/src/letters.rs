@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use tracelore_log::Alphabet;
-use tracelore_logic::{Binary, Formula};
+use tracelore_logic::Formula;
 
-use crate::diagram::{Diagrams, FALSE, Id, MAX_VARIABLES, TRUE};
+use crate::diagram::{Diagrams, FALSE, Id, MAX_VARIABLES};
 use crate::limit::{TooLarge, within};
 
 /// What one step of a trace holds.
@@ -68,19 +68,4 @@ pub(crate) fn event_set(diagrams: &mut Diagrams, count: usize, has: impl Fn(usiz
     diagrams.spend(count);
     let test = |rest, event: usize| diagrams.branch(event as u32 - 1, rest, has(event).into());
     (1..count).rev().fold(has(0).into(), test)
-}
-
-/// Applies `&`, `|`, `->` or `<->`; other operators give `None`.
-#[inline]
-pub(crate) fn connect(diagrams: &mut Diagrams, operator: Binary, a: Id, b: Id) -> Option<Id> {
-    Some(match operator {
-        Binary::And => diagrams.and(a, b),
-        Binary::Or => diagrams.or(a, b),
-        Binary::Implies => diagrams.choose(a, b, TRUE),
-        Binary::Iff => {
-            let not_b = diagrams.not(b);
-            diagrams.choose(a, b, not_b)
-        }
-        _ => return None,
-    })
 }

@@ -26,6 +26,7 @@ mod compare;
 mod dfa;
 mod diagram;
 mod finite;
+mod form;
 mod graph;
 mod judge;
 mod letters;

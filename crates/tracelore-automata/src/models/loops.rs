@@ -18,7 +18,7 @@ pub(crate) struct Loops {
 }
 
 impl Loops {
-    pub fn all(tableau: &Tableau) -> Result<Vec<Self>, TooLarge> {
+    pub(super) fn all(tableau: &Tableau) -> Result<Vec<Self>, TooLarge> {
         let mut work = 0;
         tableau.fair.iter().map(|component| Self::new(tableau, component, &mut work)).collect()
     }

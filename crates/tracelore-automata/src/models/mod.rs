@@ -1,27 +1,26 @@
 //! How many traces of a shape satisfy a formula, exactly or as a probability.
 
 mod chain;
+mod count;
 mod density;
 mod loops;
 mod tableau;
 mod weight;
 
 use itertools::Itertools;
-use num_bigint::BigUint;
-use num_rational::BigRational;
 use tracelore_log::{Semantics, Trace};
 use tracelore_logic::Formula;
 
 pub(crate) use self::chain::Chain;
+pub use self::count::Count;
 pub use self::density::asymptotic_density;
 use self::loops::Cycles;
 pub(crate) use self::loops::Loops;
-pub(crate) use self::tableau::Tableau;
+use self::tableau::Tableau;
 pub(crate) use self::weight::{Scaled, Weight};
 use crate::diagram::{Diagrams, Id, TRUE};
 use crate::graph::{Arc, Graph};
 use crate::letters::{Letters, Steps};
-use crate::limit::within;
 use crate::{Finite, TooLarge};
 
 /// What the traces that are counted together share.
@@ -43,15 +42,6 @@ impl Shape {
         };
         Self { stem, cycle: trace.len().saturating_sub(stem) }
     }
-}
-
-/// An exact count of models.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Count {
-    /// How many traces satisfy the formula.
-    pub models: BigUint,
-    /// Their share of all traces of that length, in lowest terms.
-    pub density: BigRational,
 }
 
 /// The traces that satisfy a formula, ready to be counted or weighed.
@@ -121,11 +111,19 @@ impl Models {
         })
     }
 
-    /// The traces that do not satisfy the formula. Under the existential and universal semantics
+    /// The traces that do not satisfy a formula. Under the existential and universal semantics
     /// these are not the models of its negation.
-    pub fn complement(mut self) -> Self {
-        self.ends.iter_mut().for_each(|end| *end = !*end);
-        self
+    pub fn violating(
+        formula: &Formula,
+        semantics: Semantics,
+        steps: Steps,
+    ) -> Result<Self, TooLarge> {
+        let dual = match semantics {
+            Semantics::Existential => Semantics::Universal,
+            Semantics::Universal => Semantics::Existential,
+            _ => semantics,
+        };
+        Self::new(&!formula.clone(), dual, steps)
     }
 
     /// For each shape, log2 of the probability that a random trace of it is among these; minus
@@ -163,46 +161,6 @@ impl Models {
         rates.iter().map(chance).collect()
     }
 
-    /// The models of a length among Boolean traces over these propositions and the formula's. For
-    /// lassos that is stem and loop together, split in every way: the *n-models* of Finkbeiner
-    /// and Torfah (2017).
-    pub fn count(
-        formula: &Formula,
-        propositions: &[String],
-        semantics: Semantics,
-        length: usize,
-    ) -> Result<Count, TooLarge> {
-        let all = Letters::new(propositions.iter().chain(formula.atoms()), Steps::Signals)?.len();
-        let most = if semantics == Semantics::Lasso { 100_000 } else { 4_000_000 };
-        within(
-            length.saturating_mul(all.max(1)),
-            most,
-            "bits in a trace whose models are counted",
-        )?;
-        let models = Self::new(formula, semantics, Steps::Signals)?;
-        let used = models.letters.len();
-        let weights: Vec<BigUint> =
-            models.diagrams.fold(|node, counts: &[BigUint]| match node.is_leaf() {
-                true => BigUint::from(node.low) << used,
-                false => (&counts[node.low as usize] + &counts[node.high as usize]) >> 1,
-            });
-        let (count, splits) = match &models.loops {
-            None => (models.weigh(&weights, &[Shape { stem: length, cycle: 0 }]).swap_remove(0), 1),
-            Some(loops) => (models.weigh_all_splits(loops, &weights, length), length.max(1)),
-        };
-        // The general reduction is quadratic, and all but a small factor here is a power of two.
-        let twos = count
-            .trailing_zeros()
-            .map_or(used * length, |zeros| (zeros as usize).min(used * length));
-        let rest = BigRational::new(((&count >> twos) % splits).into(), splits.into());
-        let common = BigUint::from(splits) / rest.denom().magnitude();
-        let density = BigRational::new_raw(
-            ((&count >> twos) / common).into(),
-            rest.denom() << (used * length - twos),
-        );
-        Ok(Count { models: count << ((all - used) * length), density })
-    }
-
     pub(crate) fn end_weights<W: Weight>(&self) -> Vec<W> {
         self.ends.iter().map(|&end| W::of(end)).collect()
     }
@@ -235,24 +193,6 @@ impl Models {
             }
         }
         sums
-    }
-
-    /// The weight of all lassos of a total length, by Horner's rule.
-    fn weigh_all_splits<W: Weight>(&self, loops: &[Loops], weights: &[W], length: usize) -> W {
-        let states = self.chain.states;
-        let outwards =
-            Chain { states, arcs: self.chain.arcs.iter().map(|arc| arc.reversed()).collect() };
-        let mut cycles = Cycles::new(loops, states, weights);
-        let (mut lassos, mut longer, one) = (vec![W::of(false); states], Vec::new(), W::of(true));
-        for _ in 0..length {
-            outwards.step(weights, &lassos, &mut longer);
-            longer
-                .iter_mut()
-                .zip(cycles.advance())
-                .for_each(|(sum, cycles)| sum.add_product(&one, cycles));
-            std::mem::swap(&mut lassos, &mut longer);
-        }
-        W::dot(&self.end_weights(), &lassos)
     }
 
     /// For each length of loop from 1, the weight of the fair cycles through each state.

@@ -9,8 +9,9 @@ use tracelore_logic::{Binary, Formula, Node, Unary};
 
 use super::chain::Chain;
 use crate::diagram::{Diagrams, FALSE, Id, TRUE};
+use crate::form::Form;
 use crate::graph::{Arc, cycles, reached};
-use crate::letters::{Letters, connect};
+use crate::letters::Letters;
 use crate::limit::{MAX_STATES, TooLarge, within};
 
 /// One bit per remembered subformula.
@@ -18,17 +19,17 @@ pub(super) type Bits = u128;
 
 const MAX_TRANSITIONS: usize = 2_000_000;
 
-/// Every state describes some infinite word.
-pub(crate) struct Tableau {
+/// Every state describes some infinite word, and every step of a model has a state.
+pub(super) struct Tableau {
     pub diagrams: Diagrams,
     /// From a state to the one a step earlier; the labels are guards.
     pub chain: Chain,
     /// Whether the whole formula holds in each state.
     pub holds: Vec<bool>,
     /// For each arc, the subformulas that put off their reason.
-    pub(super) postponed: Vec<Bits>,
+    pub postponed: Vec<Bits>,
     /// The components with a fair cycle; the labels are places among the chain's arcs.
-    pub(super) fair: Vec<Vec<Arc>>,
+    pub fair: Vec<Vec<Arc>>,
 }
 
 /// Works out the states one step earlier.
@@ -38,6 +39,8 @@ struct Stepper<'a> {
     guards: Vec<Id>,
     /// For each node, its bit if it is remembered.
     bits: Vec<Bits>,
+    /// For each node, its value if all models have the same at every step.
+    fixed: Vec<Option<bool>>,
     /// For each node, the letters that make it true.
     values: Vec<Id>,
     /// Disjoint guards, each with the earlier state and what is put off there.
@@ -61,8 +64,8 @@ impl Tableau {
         remembered.iter().enumerate().for_each(|(bit, &node)| bits[node] = 1 << bit);
         let mut diagrams = Diagrams::default();
         let guards = letters.guards(formula, &mut diagrams);
-        let mut stepper =
-            Stepper { formula, diagrams, guards, bits, values: Vec::new(), cases: Vec::new() };
+        let (fixed, values, cases) = (fixed_values(formula), Vec::new(), Vec::new());
+        let mut stepper = Stepper { formula, diagrams, guards, bits, fixed, values, cases };
 
         // Most valuations describe no word, so subformulas join a few at a time, innermost first,
         // and the impossible states are dropped in between.
@@ -70,9 +73,16 @@ impl Tableau {
         loop {
             let first = known;
             while known < remembered.len() && (known == first || states.len() < 8) {
-                states.extend_from_within(..);
-                let half = states.len() / 2;
-                states[half..].iter_mut().for_each(|state| *state |= 1 << known);
+                let count = states.len();
+                let where_true = match stepper.fixed[remembered[known]] {
+                    Some(true) => 0..count,
+                    Some(false) => 0..0,
+                    None => {
+                        states.extend_from_within(..);
+                        count..2 * count
+                    }
+                };
+                states[where_true].iter_mut().for_each(|state| *state |= 1 << known);
                 known += 1;
             }
             within(states.len(), MAX_STATES, "states")?;
@@ -128,6 +138,30 @@ impl Tableau {
     }
 }
 
+/// A `G` that must hold at the start holds at every step, and so on: other states are of no use.
+fn fixed_values(formula: &Formula) -> Vec<Option<bool>> {
+    let (mut fixed, mut pending) = (vec![None; formula.size()], vec![(formula.root(), true)]);
+    while let Some((id, value)) = pending.pop() {
+        match (formula[id], value) {
+            (Node::Unary(Unary::Not, operand), _) => pending.push((operand, !value)),
+            (Node::Unary(Unary::Always, operand), true)
+            | (Node::Unary(Unary::Eventually, operand), false) => {
+                fixed[id.index()] = Some(value);
+                pending.push((operand, value));
+            }
+            (Node::Binary(Binary::And, left, right), true)
+            | (Node::Binary(Binary::Or, left, right), false) => {
+                pending.extend([(left, value), (right, value)]);
+            }
+            (Node::Binary(Binary::Implies, left, right), false) => {
+                pending.extend([(left, true), (right, false)])
+            }
+            _ => {}
+        }
+    }
+    fixed
+}
+
 impl Stepper<'_> {
     /// The cases for the step before a state, as far as the nodes up to `last` go.
     fn earlier(&mut self, later: Bits, last: usize) -> Result<&[(Id, Bits, Bits)], TooLarge> {
@@ -135,33 +169,25 @@ impl Stepper<'_> {
         self.cases.clear();
         self.cases.push((TRUE, 0, 0));
         for (index, &node) in self.formula.nodes()[..=last].iter().enumerate() {
-            let value = match node {
-                Node::Constant(value) => value.into(),
-                Node::Atom(atom) => self.guards[atom as usize],
-                Node::Unary(operator, operand) => {
-                    let value = self.values[operand.index()];
-                    match operator {
-                        Unary::Not => self.diagrams.not(value),
-                        Unary::Next => (later & self.bits[operand.index()] != 0).into(),
-                        Unary::Eventually => self.unfold(index, later, TRUE, value, true),
-                        Unary::Always => self.unfold(index, later, value, FALSE, false),
-                    }
-                }
-                Node::Binary(operator, left, right) => {
-                    let (left, right) = (self.values[left.index()], self.values[right.index()]);
-                    connect(&mut self.diagrams, operator, left, right).unwrap_or_else(|| {
-                        let is_strong = matches!(operator, Binary::Until | Binary::StrongRelease);
-                        let (hold, goal) = match operator {
-                            Binary::Until | Binary::WeakUntil => (left, right),
-                            _ => (right, self.diagrams.and(left, right)),
-                        };
-                        self.unfold(index, later, hold, goal, is_strong)
-                    })
+            let values = &self.values;
+            let value = match Form::of(
+                node,
+                &mut self.diagrams,
+                |atom| self.guards[atom],
+                |id| values[id.index()],
+            ) {
+                Form::Now(value) => value,
+                Form::Next(operand) => (later & self.bits[operand.index()] != 0).into(),
+                Form::Until { hold, goal, is_strong } => {
+                    self.unfold(index, later, hold, goal, is_strong)
                 }
             };
             self.values.push(value);
             if self.bits[index] != 0 {
                 self.split(value, self.bits[index], 0);
+                if let Some(value) = self.fixed[index] {
+                    self.cases.retain(|&(_, state, _)| (state & self.bits[index] != 0) == value);
+                }
                 within(self.cases.len(), MAX_TRANSITIONS, "transitions")?;
             }
         }

@@ -55,7 +55,7 @@ impl Parity {
     /// A short lasso that it accepts; `None` if its language is empty.
     pub fn example(&self) -> Option<Word> {
         /// Each try is a search of the automaton.
-        const MAX_TRIES: usize = 64;
+        const MAX_TRIES: usize = 16;
         let accepting = cycles_of_parity(&self.graph.arcs, 0);
         let mut closers: Vec<(Arc, &[Arc])> = Vec::new();
         for cycle in &accepting {

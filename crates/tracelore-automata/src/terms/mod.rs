@@ -10,11 +10,11 @@ mod step;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use tracelore_logic::{Binary, Formula, Node, Unary};
+use tracelore_logic::Formula;
 
 pub(crate) use self::kind::Kind;
 use crate::diagram::{Diagrams, FALSE, Id, MAX_VARIABLES, TRUE};
-use crate::letters::connect;
+use crate::form::Form;
 use crate::limit::{TooLarge, within};
 
 /// What a variable stands for.
@@ -107,42 +107,20 @@ impl Terms {
     pub fn read(&mut self, formula: &Formula, guards: &[Id]) -> Id {
         let mut terms: Vec<Id> = Vec::with_capacity(formula.size());
         for &node in formula.nodes() {
-            terms.push(match node {
-                Node::Constant(value) => value.into(),
-                Node::Atom(atom) => guards[atom as usize],
-                Node::Unary(operator, operand) => self.unary(operator, terms[operand.index()]),
-                Node::Binary(operator, left, right) => {
-                    self.binary(operator, terms[left.index()], terms[right.index()])
+            let form =
+                Form::of(node, &mut self.diagrams, |atom| guards[atom], |id| terms[id.index()]);
+            terms.push(match form {
+                Form::Now(term) => term,
+                Form::Next(operand) => {
+                    let strong = self.diagrams.and(terms[operand.index()], self.alive);
+                    self.shift(strong)
                 }
+                Form::Until { hold, goal, is_strong: true } => self.until(hold, goal),
+                Form::Until { hold, goal, is_strong: false } => self.weak_until(hold, goal),
             });
         }
         let on_empty = self.alive != TRUE && formula.holds_on_empty();
         self.diagrams.choose(self.alive, terms[formula.root().index()], on_empty.into())
-    }
-
-    fn unary(&mut self, operator: Unary, operand: Id) -> Id {
-        match operator {
-            Unary::Not => self.diagrams.not(operand),
-            Unary::Next => {
-                let strong = self.diagrams.and(operand, self.alive);
-                self.shift(strong)
-            }
-            Unary::Eventually => self.until(TRUE, operand),
-            Unary::Always => self.weak_until(operand, FALSE),
-        }
-    }
-
-    fn binary(&mut self, operator: Binary, left: Id, right: Id) -> Id {
-        connect(&mut self.diagrams, operator, left, right).unwrap_or_else(|| {
-            let (hold, goal) = match operator {
-                Binary::Until | Binary::WeakUntil => (left, right),
-                _ => (right, self.diagrams.and(left, right)),
-            };
-            match operator {
-                Binary::Until | Binary::StrongRelease => self.until(hold, goal),
-                _ => self.weak_until(hold, goal),
-            }
-        })
     }
 
     /// The same function of the variables' next values.

@@ -48,6 +48,6 @@ fn long_traces_do_not_underflow() {
     close(log2("FG a", Lasso, Steps::Signals, &[0.25], 50_000, 3_000), -6_000.0);
     assert_eq!(log2("G a", Universal, Steps::Signals, &[0.5], 1_000_000, 0), f64::NEG_INFINITY);
 
-    let broken = Models::new(&parse("F a"), Universal, Steps::Signals).unwrap().complement();
+    let broken = Models::violating(&parse("F a"), Universal, Steps::Signals).unwrap();
     close(broken.log2_probabilities(&[0.5], &[Shape { stem: 5_000, cycle: 0 }])[0], -5_000.0);
 }

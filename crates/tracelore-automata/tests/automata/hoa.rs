@@ -17,7 +17,8 @@ impl Hoa {
     fn new(text: &str) -> Hoa {
         let mut hoa = Hoa::default();
         for line in text.lines() {
-            let (head, rest) = line.split_once(if line.starts_with('[') { ']' } else { ':' }).unwrap_or_default();
+            let (head, rest) =
+                line.split_once(if line.starts_with('[') { ']' } else { ':' }).unwrap_or_default();
             let mut words = rest.split_whitespace();
             match head {
                 "Start" => hoa.start = rest.trim().parse().unwrap(),
@@ -27,7 +28,11 @@ impl Hoa {
                     hoa.transitions.push(Vec::new());
                 }
                 _ if head.starts_with('[') => {
-                    let transition = (head[1..].replace(' ', ""), words.next().unwrap().parse().unwrap(), rest.contains('{'));
+                    let transition = (
+                        head[1..].replace(' ', ""),
+                        words.next().unwrap().parse().unwrap(),
+                        rest.contains('{'),
+                    );
                     hoa.transitions.last_mut().unwrap().push(transition);
                 }
                 _ => {}
@@ -43,7 +48,8 @@ impl Hoa {
             Err(_) => literal == "t",
         };
         let mut transitions = self.transitions[state?].iter();
-        let taken = transitions.find(|(guard, ..)| guard.split('|').any(|cube| cube.split('&').all(is_true)))?;
+        let taken = transitions
+            .find(|(guard, ..)| guard.split('|').any(|cube| cube.split('&').all(is_true)))?;
         Some((taken.1, taken.2))
     }
 }

@@ -39,21 +39,28 @@ for line, automaton in zip(open('formulas'), spot.automata('automata'), strict=T
         print(line)
 ";
     let translate = |(place, formula): (usize, &Formula)| {
-        let automaton = Parity::new(formula, Steps::Signals).unwrap_or_else(|error| panic!("{formula}: {error}"));
+        let automaton = Parity::new(formula, Steps::Signals)
+            .unwrap_or_else(|error| panic!("{formula}: {error}"));
         automaton.write(Notation::Hoa, &formula.to_string(), place % 2 == 0).unwrap()
     };
     let automata: String = formulas.iter().enumerate().map(translate).collect();
     let formulas = lines(formulas.iter().map(Formula::to_string));
     // The interpreter that has Spot's bindings is the one beside its tools.
     let path = std::env::var_os("PATH").unwrap();
-    let tools = std::env::split_paths(&path).find(|folder| folder.join("ltl2tgba").exists()).expect("Spot must be on PATH");
+    let tools = std::env::split_paths(&path)
+        .find(|folder| folder.join("ltl2tgba").exists())
+        .expect("Spot must be on PATH");
     let files = [("formulas", &*formulas), ("automata", &*automata)];
     assert_eq!(run(tools.join("python3").to_str().unwrap(), &["-c", SCRIPT], &files), "");
 }
 
 fn patterns() -> Vec<Formula> {
-    let collections = ["dac", "eh", "hkrss", "lily", "p", "sb", "sejk"].map(|name| format!("--{name}-patterns"));
-    run("genltl", &collections.iter().map(String::as_str).collect_vec(), &[]).lines().map(parse).collect()
+    let collections =
+        ["dac", "eh", "hkrss", "lily", "p", "sb", "sejk"].map(|name| format!("--{name}-patterns"));
+    run("genltl", &collections.iter().map(String::as_str).collect_vec(), &[])
+        .lines()
+        .map(parse)
+        .collect()
 }
 
 #[test]
@@ -82,17 +89,24 @@ fn oracle_finite_automata_accept_what_those_of_ltlf2dfa_do() {
     let formulas = random_formulas("a,b,c", 20, 2_000, 13).into_iter().chain(small).collect_vec();
     let file = lines(formulas.iter().map(|formula| format!("{formula:#}")));
     let theirs = run("ltlf2dfa", &["-Ht", "-F", "formulas"], &[("formulas", &file)]);
-    let write = |formula| Finite::new(formula, Semantics::Complete, Steps::Signals)?.write(Notation::Hoa, "");
+    let write = |formula| {
+        Finite::new(formula, Semantics::Complete, Steps::Signals)?.write(Notation::Hoa, "")
+    };
     let ours: String = formulas.iter().map(|formula| write(formula).unwrap()).collect();
-    assert_eq!(run("autfilt", &["--is-deterministic", "--count", "ours"], &[("ours", &ours)]).trim(), formulas.len().to_string());
+    assert_eq!(
+        run("autfilt", &["--is-deterministic", "--count", "ours"], &[("ours", &ours)]).trim(),
+        formulas.len().to_string()
+    );
 
     let automata = Hoa::all(&ours).into_iter().zip_eq(Hoa::all(&theirs));
     for (formula, (ours, theirs)) in formulas.iter().zip_eq(automata) {
-        let (mut pending, mut seen) = (vec![(Some(ours.start), Some(theirs.start))], HashSet::new());
+        let (mut pending, mut seen) =
+            (vec![(Some(ours.start), Some(theirs.start))], HashSet::new());
         while let Some(pair) = pending.pop() {
             for letter in formula.atoms().iter().powerset() {
                 // Ours accept by the state that they reach, Spot's by the last transition.
-                let (our_step, their_step) = (ours.step(pair.0, &letter), theirs.step(pair.1, &letter));
+                let (our_step, their_step) =
+                    (ours.step(pair.0, &letter), theirs.step(pair.1, &letter));
                 let accepted = our_step.is_some_and(|(state, _)| ours.accepting[state]);
                 assert_eq!(accepted, their_step.is_some_and(|(_, marked)| marked), "{formula}");
                 let next = (our_step.map(|step| step.0), their_step.map(|step| step.0));
@@ -106,7 +120,11 @@ fn oracle_finite_automata_accept_what_those_of_ltlf2dfa_do() {
 fn oracle_odd_names_stay_text() {
     let formula = parse(r#""a \"b\" \\N &amp; <c>" U "[d]""#);
     let automaton = Parity::new(&formula, Steps::Signals).unwrap();
-    let [hoa, dot] = [Notation::Hoa, Notation::Dot].map(|notation| automaton.write(notation, &formula.to_string(), false).unwrap());
-    assert_eq!(run("autfilt", &["--stats=%M", "hoa"], &[("hoa", &hoa)]).trim(), formula.to_string());
+    let [hoa, dot] = [Notation::Hoa, Notation::Dot]
+        .map(|notation| automaton.write(notation, &formula.to_string(), false).unwrap());
+    assert_eq!(
+        run("autfilt", &["--stats=%M", "hoa"], &[("hoa", &hoa)]).trim(),
+        formula.to_string()
+    );
     assert!(run("dot", &["-Tsvg", "dot"], &[("dot", &dot)]).contains(r"\\N &amp;amp; &lt;c&gt;"));
 }

@@ -166,12 +166,13 @@ impl Experiment {
         let [with, without] = [&with, &without].map(|measured| {
             distinct(self.simplicity.sort(measured), traces).take(TOP).collect_vec()
         });
-        // A formula with an infinite score has not been found, wherever it stands.
+        // A target has not been found if it says nothing about such traces, or has no finite score.
+        let is_telling = !traces.equivalent(&self.target, &Formula::constant(true))?;
         let rank = |rows: &[super::Row]| {
             let is_target = |row: &super::Row| {
                 row.score.is_finite() && traces.equivalent(&row.formula, &self.target) == Ok(true)
             };
-            rows.iter().position(is_target).map(|place| place + 1)
+            rows.iter().position(is_target).filter(|_| is_telling).map(|place| place + 1)
         };
         let best = without.first().map(|row| row.formula.clone());
         Ok(Outcome { with_target: rank(&with), without_target: rank(&without), best })

@@ -18,6 +18,8 @@
 mod evaluation;
 mod simplicity;
 mod specificity;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 

@@ -84,6 +84,7 @@ impl<'a> Measure<'a> {
         let rate = |atom: &String| self.alphabet.find(atom).map_or(0.0, |_| rate);
         let rates: Vec<f64> = formula.atoms().iter().map(rate).collect();
         let models = || Models::new(formula, self.semantics, Steps::of(self.alphabet));
+        let violations = || Models::violating(formula, self.semantics, Steps::of(self.alphabet));
         let logs = |models: Models| models.log2_probabilities(&rates, &self.shapes);
         let mean = |values: &mut dyn Iterator<Item = f64>| {
             values.zip(&self.shares).map(|(value, share)| value * share).sum::<f64>()
@@ -99,13 +100,13 @@ impl<'a> Measure<'a> {
                         .map(|(shape, log)| log + shape.stem as f64 * bits_per_step),
                 )
             }
-            Specificity::Density => -mean(&mut logs(models()?.complement()).into_iter()),
+            Specificity::Density => -mean(&mut logs(violations()?).into_iter()),
             Specificity::BoundedCount(bound) => match log2_sum(&logs(models()?)) {
                 f64::NEG_INFINITY => f64::INFINITY,
                 log => log + bound as f64 * bits_per_step,
             },
             Specificity::BoundedDensity(bound) => {
-                (bound as f64).log2() - log2_sum(&logs(models()?.complement()))
+                (bound as f64).log2() - log2_sum(&logs(violations()?))
             }
             Specificity::AsymptoticDensity => {
                 let atom = |atom: usize| {

@@ -1,11 +1,14 @@
 //! Automata as text: the Hanoi Omega-Automata format, and Graphviz.
 
+mod guards;
+
 use std::fmt::Write;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracelore_log::text::printable;
 
+use self::guards::Guards;
 use crate::diagram::{Diagrams, FALSE, Id, TRUE};
 use crate::graph::{Arc, Graph};
 use crate::letters::{Letters, Steps};
@@ -88,9 +91,6 @@ impl Finite {
     }
 }
 
-/// A conjunction of variables with their values.
-type Cube = Vec<(u32, bool)>;
-
 /// The part of an automaton that is written.
 struct Page<'a> {
     names: &'a [String],
@@ -100,9 +100,6 @@ struct Page<'a> {
     /// With the new numbers, and their guards.
     arcs: Vec<(Arc, Id)>,
     is_complete: bool,
-    covers: FxHashMap<(Id, Id), Option<(Id, Vec<Cube>)>>,
-    /// Guards too long to spell out are defined node by node, each after those that it uses.
-    aliases: indexmap::IndexMap<Id, String>,
 }
 
 impl<'a> Page<'a> {
@@ -129,30 +126,29 @@ impl<'a> Page<'a> {
         let arcs = arcs.collect();
         diagrams.check()?;
         let is_complete = possible == TRUE && !kept.contains(&false);
-        let (covers, aliases) = Default::default();
-        Ok(Self { names: &letters.names, diagrams, states, arcs, is_complete, covers, aliases })
+        Ok(Self { names: &letters.names, diagrams, states, arcs, is_complete })
     }
 
     /// Without `accepting` states, the arcs show their colours.
     fn write(
-        mut self,
+        self,
         notation: Notation,
         title: &str,
         header: &str,
         caption: &str,
         accepting: Option<&[bool]>,
     ) -> String {
-        let arcs = std::mem::take(&mut self.arcs);
+        let mut guards = Guards::new(self.names, notation, self.diagrams);
         let mut labels: FxHashMap<Id, String> = FxHashMap::default();
-        for &(_, guard) in &arcs {
-            labels.entry(guard).or_insert_with(|| self.label(guard, notation));
+        for &(_, guard) in &self.arcs {
+            labels.entry(guard).or_insert_with(|| guards.label(guard));
         }
         let colour = |arc: &Arc| {
             if accepting.is_some() { String::new() } else { format!(" {{{}}}", arc.label) }
         };
         let accepts =
             |state: usize| accepting.is_some_and(|accepting| accepting[self.states[state]]);
-        let mut arcs = arcs.iter().map(|(arc, guard)| (arc, &labels[guard])).peekable();
+        let mut arcs = self.arcs.iter().map(|(arc, guard)| (arc, &labels[guard])).peekable();
 
         let mut text = String::new();
         let mut line = |line: std::fmt::Arguments<'_>| {
@@ -167,13 +163,16 @@ impl<'a> Page<'a> {
             let names: String =
                 self.names.iter().map(|name| format!(" {}", quoted(name))).collect();
             line(format_args!("AP: {}{names}", self.names.len()));
-            self.aliases.iter().for_each(|(id, guard)| line(format_args!("Alias: @g{id} {guard}")));
+            guards
+                .aliases
+                .iter()
+                .for_each(|(id, guard)| line(format_args!("Alias: @g{id} {guard}")));
             let complete = if self.is_complete { " complete" } else { "" };
             line(format_args!(
                 "{header} trans-labels explicit-labels deterministic{complete}\n--BODY--"
             ));
         } else {
-            let aliases = self.aliases.iter().map(|(id, guard)| format!("@g{id} = {guard}"));
+            let aliases = guards.aliases.iter().map(|(id, guard)| format!("@g{id} = {guard}"));
             let caption = [title.to_owned(), caption.to_owned()].into_iter().chain(aliases);
             let caption = caption.map(|line| dot_text(&line)).join("\\n");
             line(format_args!("digraph {{\n  label=\"{caption}\"\n  labelloc=t\n  rankdir=LR"));
@@ -201,83 +200,6 @@ impl<'a> Page<'a> {
             }
         }
         text + if notation == Notation::Hoa { "--END--\n" } else { "}\n" }
-    }
-
-    fn label(&mut self, guard: Id, notation: Notation) -> String {
-        let names = self.names;
-        let literal = |&(variable, value): &(u32, bool)| {
-            let sign = if value { "" } else { "!" };
-            match notation {
-                Notation::Hoa => format!("{sign}{variable}"),
-                Notation::Dot => {
-                    format!("{sign}{}", tracelore_logic::Formula::atom(&names[variable as usize]))
-                }
-            }
-        };
-        if guard <= TRUE {
-            return (if notation == Notation::Hoa { ["f", "t"] } else { ["0", "1"] })
-                [guard as usize]
-                .to_owned();
-        }
-        if !self.aliases.contains_key(&guard) {
-            if let Some((_, cubes)) = self.cover(guard, guard) {
-                return cubes
-                    .iter()
-                    .map(|cube| cube.iter().rev().map(literal).join(" & "))
-                    .join(" | ");
-            }
-            let node = self.diagrams[guard];
-            let cases = [(false, node.low), (true, node.high)]
-                .into_iter()
-                .filter(|&(_, rest)| rest != FALSE);
-            let cases = cases.map(|(value, rest)| {
-                format!("{} & ({})", literal(&(node.variable, value)), self.label(rest, notation))
-            });
-            let definition = cases.collect_vec().join(" | ");
-            self.aliases.insert(guard, definition);
-        }
-        format!("@g{guard}")
-    }
-
-    /// An irredundant sum of products between two bounds, and its function (Minato 1992); `None`
-    /// if it is long.
-    fn cover(&mut self, lower: Id, upper: Id) -> Option<(Id, Vec<Cube>)> {
-        const MAX_CUBES: usize = 64;
-        if lower == FALSE || upper == TRUE {
-            return Some(if lower == FALSE {
-                (FALSE, Vec::new())
-            } else {
-                (TRUE, vec![Vec::new()])
-            });
-        }
-        if let Some(known) = self.covers.get(&(lower, upper)) {
-            return known.clone();
-        }
-        self.covers.insert((lower, upper), None);
-        let variable = self.diagrams[lower].variable.min(self.diagrams[upper].variable);
-        let (needed, allowed) =
-            (self.diagrams.branches(lower, variable), self.diagrams.branches(upper, variable));
-        let (mut cubes, mut sides, mut rest) = (Vec::new(), [FALSE; 2], FALSE);
-        for (value, needed, here, there) in
-            [(true, needed.1, allowed.1, allowed.0), (false, needed.0, allowed.0, allowed.1)]
-        {
-            let only_here = self.diagrams.and_not(needed, there);
-            self.diagrams.check().ok()?;
-            let (covered, found) = self.cover(only_here, here)?;
-            cubes.extend(found.into_iter().map(|cube| [cube, vec![(variable, value)]].concat()));
-            let left = self.diagrams.and_not(needed, covered);
-            (sides[usize::from(value)], rest) = (covered, self.diagrams.or(rest, left));
-        }
-        let both = self.diagrams.and(allowed.0, allowed.1);
-        self.diagrams.check().ok()?;
-        let (covered, found) = self.cover(rest, both)?;
-        cubes.extend(found);
-        let sides = self.diagrams.branch(variable, sides[0], sides[1]);
-        let function = self.diagrams.or(sides, covered);
-        let cover = (cubes.len() <= MAX_CUBES && self.diagrams.check().is_ok())
-            .then_some((function, cubes));
-        self.covers.insert((lower, upper), cover.clone());
-        cover
     }
 }
 
