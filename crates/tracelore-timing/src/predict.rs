@@ -1,14 +1,15 @@
 //! What comes next, and when.
 //!
 //! Algorithm 4 of MINTS follows the last events and their delays down the trie. Here the path is
-//! learned too: under each last event, a tree asks whichever questions about the history shorten
-//! the description of the training log. A leaf backs off to the last event alone, and that to the
-//! frequencies of all events.
+//! learned too: under each last event, a few trees ask whichever questions about the history
+//! shorten the description of the training log, and their answers are averaged. A leaf backs off to
+//! the last event alone, and that to the frequencies of all events.
 
 mod delays;
 mod forecast;
 mod history;
 mod learn;
+mod rows;
 mod score;
 mod split;
 
@@ -40,9 +41,9 @@ pub struct Predictor {
 struct Context {
     #[serde(flatten)]
     tally: Tally,
-    /// Flat, with the root first. It is empty if nothing but the last event matters.
+    /// Each is flat, with the root first. There are none if nothing but the last event matters.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    tree: Vec<Node>,
+    trees: Vec<Vec<Node>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -53,7 +54,16 @@ enum Node {
         question: Question<String>,
         skip: u32,
     },
-    Leaf(Tally),
+    Leaf(Leaf),
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Leaf {
+    /// For each outcome that the last event lists, then for all others. Zeros at the end are cut.
+    counts: Vec<u32>,
+    /// For the same outcomes, in the first tree only.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    delays: Vec<Option<Delays>>,
 }
 
 /// What came next after some histories.
@@ -73,6 +83,12 @@ struct Outcome {
     /// Left to a coarser level where they are too few.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     delays: Option<Delays>,
+}
+
+impl Leaf {
+    fn total(&self) -> f64 {
+        self.counts.iter().copied().map(f64::from).sum()
+    }
 }
 
 impl Tally {

@@ -18,7 +18,15 @@ impl Delays {
         let place = |share: f64| {
             ((share * (delays.len() + 1) as f64).round() as usize).clamp(1, delays.len())
         };
-        Self(SHARES.map(|share| units(clock, delays[place(share) - 1])))
+        let mut quantiles = SHARES.map(|share| delays[place(share) - 1]);
+        // A timer gives a spike of delays that differ only by jitter, and a range that ended
+        // inside one would hold a chance part of it. So the ends take in what all but equals them.
+        let [_, low, .., high, _] = quantiles;
+        let jitter = |end: u64| end.min(high - low) / 1000;
+        quantiles[1] = delays[delays.partition_point(|&delay| delay < low - jitter(low))];
+        quantiles[SHARES.len() - 2] =
+            delays[delays.partition_point(|&delay| delay <= high.saturating_add(jitter(high))) - 1];
+        Self(quantiles.map(|ticks| units(clock, ticks)))
     }
 
     /// The middle 90%.

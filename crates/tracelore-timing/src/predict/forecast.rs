@@ -1,6 +1,6 @@
 //! Runs a [`Predictor`] over the traces of a log.
 
-use std::sync::OnceLock;
+use std::{borrow::Cow, sync::OnceLock};
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -8,7 +8,7 @@ use serde::Serialize;
 use tracelore_log::{Clock, Schema, Trace};
 
 use super::history::{History, NEVER, Question};
-use super::{Delays, Node, Predictor, Tally};
+use super::{Delays, Leaf, Node, Outcome, Predictor, Tally};
 use crate::bounds::units;
 
 /// One thing that may come next.
@@ -24,7 +24,21 @@ pub struct Next<'a> {
     delays: Option<&'a Delays>,
 }
 
-impl Next<'_> {
+impl<'a> Next<'a> {
+    fn new(outcome: &'a Outcome, total: f64) -> Self {
+        let (event, delays) = (outcome.event.as_deref(), outcome.delays.as_ref());
+        Self {
+            event,
+            probability: f64::from(outcome.count) / total,
+            delay: delays.map(Delays::range),
+            delays,
+        }
+    }
+
+    fn set_delays(&mut self, delays: Option<&'a Delays>) {
+        (self.delay, self.delays) = (delays.map(Delays::range), delays);
+    }
+
     /// The probability that it is the next event and comes at most this long after the last. It is
     /// `None` for the end of the trace, and without times.
     pub fn probability_within(&self, limit: f64) -> Option<f64> {
@@ -36,52 +50,59 @@ impl Next<'_> {
 pub struct Forecaster<'a> {
     predictor: &'a Predictor,
     clock: Option<Clock>,
-    /// For each letter of the log: its number in questions, and its tree.
+    /// For each letter of the log: its number in questions, and its forest.
     letters: Vec<(u32, Option<usize>)>,
     events_of_interest: usize,
-    trees: Vec<Tree<'a>>,
-    /// The place of each outcome in the coarsest tally.
-    outcomes: FxHashMap<Option<&'a str>, usize>,
-    anywhere: Forecast<'a>,
+    forests: Vec<Forest<'a>>,
+    /// The forecast after an unknown event.
+    anywhere: Vec<Next<'a>>,
 }
 
-type Forecast<'a> = OnceLock<Vec<Next<'a>>>;
-
-struct Tree<'a> {
+/// What is known after one event.
+struct Forest<'a> {
     tally: &'a Tally,
-    forecast: Forecast<'a>,
-    nodes: Vec<Ready<'a>>,
+    /// The forecast from that event alone: the tally's outcomes in its order, then all others.
+    plain: OnceLock<Vec<Next<'a>>>,
+    sorted: OnceLock<Vec<Next<'a>>>,
+    trees: Vec<Vec<Ready<'a>>>,
 }
 
 enum Ready<'a> {
     Ask(Question<u32>, usize),
-    Leaf(&'a Tally, Forecast<'a>),
+    Leaf(&'a Leaf),
 }
 
 impl Predictor {
     /// Gets ready for a log, which may have other events than the training log, or no times.
-    pub fn for_schema(&self, schema: &Schema) -> Forecaster<'_> {
+    pub fn for_schema<'a>(&'a self, schema: &Schema) -> Forecaster<'a> {
         let mut asked = IndexSet::<&str, FxBuildHasher>::default();
-        let (mut trees, mut tree_of) = (Vec::new(), FxHashMap::default());
+        let mut ready = |node: &'a Node| match node {
+            Node::Ask { question, skip } => Ready::Ask(
+                question.rename(|event| asked.insert_full(event).0 as u32),
+                *skip as usize,
+            ),
+            Node::Leaf(leaf) => Ready::Leaf(leaf),
+        };
+        let (mut forests, mut forest_of) = (Vec::new(), FxHashMap::default());
         for (event, context) in &self.after {
-            let nodes = context.tree.iter().map(|node| match node {
-                Node::Ask { question, skip } => Ready::Ask(
-                    question.rename(|event| asked.insert_full(event).0 as u32),
-                    *skip as usize,
-                ),
-                Node::Leaf(tally) => Ready::Leaf(tally, OnceLock::new()),
-            });
-            tree_of.insert(event.as_str(), trees.len());
-            trees.push(Tree {
+            forest_of.insert(event.as_str(), forests.len());
+            let trees =
+                context.trees.iter().map(|tree| tree.iter().map(&mut ready).collect()).collect();
+            forests.push(Forest {
                 tally: &context.tally,
-                forecast: OnceLock::new(),
-                nodes: nodes.collect(),
+                plain: OnceLock::new(),
+                sorted: OnceLock::new(),
+                trees,
             });
         }
         let letter = |letter| {
             let name = schema.alphabet.label(letter);
-            (asked.get_index_of(&*name).unwrap_or(asked.len()) as u32, tree_of.get(&*name).copied())
+            (
+                asked.get_index_of(&*name).unwrap_or(asked.len()) as u32,
+                forest_of.get(&*name).copied(),
+            )
         };
+        let listed = self.anywhere.total() - f64::from(self.anywhere.unlisted);
         Forecaster {
             predictor: self,
             clock: schema
@@ -89,15 +110,13 @@ impl Predictor {
                 .filter(|clock| self.clock.is_some_and(|known| known.dated == clock.dated)),
             letters: schema.alphabet.letters().map(letter).collect(),
             events_of_interest: asked.len(),
-            trees,
-            outcomes: self
+            forests,
+            anywhere: self
                 .anywhere
                 .next
                 .iter()
-                .map(|outcome| outcome.event.as_deref())
-                .zip(0..)
+                .map(|outcome| Next::new(outcome, listed.max(1.0)))
                 .collect(),
-            anywhere: OnceLock::new(),
         }
     }
 }
@@ -109,35 +128,71 @@ impl<'a> Forecaster<'a> {
     }
 
     /// After each event of a trace of that log: what may come next, likeliest first.
-    pub fn after_each(&self, trace: Trace<'_>) -> impl ExactSizeIterator<Item = &[Next<'a>]> {
-        let mut history = History::new(self.events_of_interest);
-        trace.letters().iter().enumerate().map(move |(step, letter)| {
-            let (event, tree) = self.letters[letter.index()];
+    pub fn after_each(&self, trace: Trace<'_>) -> impl Iterator<Item = Cow<'_, [Next<'a>]>> {
+        self.starting_at(trace, 0)
+    }
+
+    /// The same, but only after the events from this step on, counting from 0.
+    pub fn starting_at(
+        &self,
+        trace: Trace<'_>,
+        first: usize,
+    ) -> impl Iterator<Item = Cow<'_, [Next<'a>]>> {
+        let mut history = History::new(self.events_of_interest, self.clock);
+        trace.letters().iter().enumerate().filter_map(move |(step, letter)| {
+            let (event, forest) = self.letters[letter.index()];
             history.push(event, trace.times().map_or(0, |times| times[step]));
-            let Some(tree) = tree.map(|tree| &self.trees[tree]) else {
-                return &self.anywhere.get_or_init(|| self.mix(&[]))[..];
-            };
-            match self.leaf(tree, &history) {
-                Some((leaf, forecast)) => forecast.get_or_init(|| self.mix(&[tree.tally, leaf])),
-                None => tree.forecast.get_or_init(|| self.mix(&[tree.tally])),
-            }
+            (step >= first).then(|| match forest {
+                Some(forest) => self.forecast(&self.forests[forest], &history),
+                None => Cow::Borrowed(&self.anywhere[..]),
+            })
         })
     }
 
-    /// `None` if there is no tree, or it asks for a time that the log does not have.
-    fn leaf<'t>(
-        &self,
-        tree: &'t Tree<'a>,
-        history: &History,
-    ) -> Option<(&'a Tally, &'t Forecast<'a>)> {
+    fn forecast<'f>(&self, forest: &'f Forest<'a>, history: &History) -> Cow<'f, [Next<'a>]> {
+        let plain = forest.plain.get_or_init(|| self.after_event(forest.tally));
+        let leaves: Vec<&Leaf> =
+            forest.trees.iter().filter_map(|tree| self.leaf(tree, history)).collect();
+        if leaves.is_empty() {
+            return Cow::Borrowed(forest.sorted.get_or_init(|| likeliest_first(plain.clone())));
+        }
+        let (listed, weight) =
+            (forest.tally.next.len(), self.predictor.back_off[1].max(f64::EPSILON));
+        let per_count = |leaf: &Leaf| 1.0 / (leaf.total() + weight) / leaves.len() as f64;
+        let backed_off = |leaf: &&Leaf| {
+            (leaf.counts.get(listed).map_or(0.0, |&others| others.into()) + weight)
+                * per_count(leaf)
+        };
+        let rest: f64 = leaves.iter().map(backed_off).sum();
+        let mut forecast: Vec<_> = plain
+            .iter()
+            .map(|next| Next { probability: next.probability * rest, ..*next })
+            .collect();
+        for leaf in &leaves {
+            let per_count = per_count(leaf);
+            for (next, &count) in forecast[..listed].iter_mut().zip(&leaf.counts) {
+                next.probability += f64::from(count) * per_count;
+            }
+            for (next, delays) in forecast[..listed].iter_mut().zip(&leaf.delays) {
+                next.set_delays(delays.as_ref().or(next.delays));
+            }
+        }
+        Cow::Owned(likeliest_first(forecast))
+    }
+
+    /// `None` if the tree asks for a time that the log does not have.
+    fn leaf(&self, tree: &[Ready<'a>], history: &History) -> Option<&'a Leaf> {
         let mut index = 0;
         loop {
-            let (question, skip) = match tree.nodes.get(index)? {
-                Ready::Leaf(tally, forecast) => return Some((tally, forecast)),
+            let (question, skip) = match tree.get(index)? {
+                Ready::Leaf(leaf) => return Some(leaf),
                 Ready::Ask(question, skip) => (question, skip),
             };
             let yes = match *question {
                 Question::Was(back, event) => history.event(back) == event,
+                Question::Below(measure, _) if measure.needs_clock() && self.clock.is_none() => {
+                    return None;
+                }
                 Question::Below(measure, limit) => match history.measure(measure) {
                     NEVER => false,
                     ticks if measure.is_time() => units(self.clock?, ticks) < limit,
@@ -148,33 +203,28 @@ impl<'a> Forecaster<'a> {
         }
     }
 
-    /// Refines the frequencies of all events by ever finer tallies.
-    fn mix(&self, finer: &[&'a Tally]) -> Vec<Next<'a>> {
-        let anywhere = &self.predictor.anywhere;
-        let total = anywhere.total().max(1.0);
-        let coarse = anywhere.next.iter().map(|outcome| Next {
-            event: outcome.event.as_deref(),
-            probability: f64::from(outcome.count) / total,
-            delay: None,
-            delays: outcome.delays.as_ref(),
-        });
-        let mut forecast: Vec<Next<'a>> = coarse.collect();
-        for (tally, weight) in finer.iter().zip(self.predictor.back_off) {
-            let weight = weight.max(f64::EPSILON);
-            let total = tally.total() + weight;
-            forecast
-                .iter_mut()
-                .for_each(|next| next.probability *= (f64::from(tally.unlisted) + weight) / total);
-            for outcome in &tally.next {
-                if let Some(&place) = self.outcomes.get(&outcome.event.as_deref()) {
-                    let next = &mut forecast[place];
-                    next.probability += f64::from(outcome.count) / total;
-                    next.delays = outcome.delays.as_ref().or(next.delays);
+    /// Refines the frequencies of all events by what followed one.
+    fn after_event(&self, tally: &'a Tally) -> Vec<Next<'a>> {
+        let weight = self.predictor.back_off[0].max(f64::EPSILON);
+        let total = tally.total() + weight;
+        let rest = (f64::from(tally.unlisted) + weight) / total;
+        let mut forecast: Vec<_> =
+            tally.next.iter().map(|outcome| Next::new(outcome, total)).collect();
+        for coarse in &self.anywhere {
+            let probability = coarse.probability * rest;
+            match forecast[..tally.next.len()].iter_mut().find(|next| next.event == coarse.event) {
+                Some(next) => {
+                    next.probability += probability;
+                    next.set_delays(next.delays.or(coarse.delays));
                 }
+                None => forecast.push(Next { probability, ..*coarse }),
             }
         }
-        forecast.iter_mut().for_each(|next| next.delay = next.delays.map(Delays::range));
-        forecast.sort_by(|a, b| b.probability.total_cmp(&a.probability));
         forecast
     }
+}
+
+fn likeliest_first(mut forecast: Vec<Next<'_>>) -> Vec<Next<'_>> {
+    forecast.sort_by(|a, b| b.probability.total_cmp(&a.probability));
+    forecast
 }

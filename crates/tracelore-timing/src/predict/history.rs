@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use tracelore_log::Clock;
+
 use crate::scale::Scale;
 
 /// How many of the last events are remembered.
@@ -29,6 +31,10 @@ pub(super) enum Measure<E> {
     Length,
     /// The time from the first event to the last.
     Duration,
+    /// The hour of the last event, in UTC.
+    Hour,
+    /// Its day of the week; Monday is 0.
+    Weekday,
     /// How often an event has happened.
     Count(E),
     /// The steps since it last happened.
@@ -38,25 +44,25 @@ pub(super) enum Measure<E> {
 }
 
 impl<E> Measure<E> {
+    pub fn needs_clock(&self) -> bool {
+        self.is_time() || matches!(self, Self::Hour | Self::Weekday)
+    }
+
     pub fn is_time(&self) -> bool {
         matches!(self, Self::Delay(_) | Self::Duration | Self::TimeSince(_))
     }
 
     /// Where the measure may be cut. There are at most 255 bins.
     pub fn scale(&self) -> Scale {
-        Scale {
-            bits: if matches!(self, Self::Delay(0) | Self::Count(_) | Self::Length) {
-                2
-            } else {
-                0
-            },
-        }
+        Scale { bits: if matches!(self, Self::Hour) { 4 } else { 2 } }
     }
 
     pub fn rename<'a, F>(&'a self, name: impl FnOnce(&'a E) -> F) -> Measure<F> {
         match self {
             Self::Delay(back) => Measure::Delay(*back),
             Self::Length => Measure::Length,
+            Self::Hour => Measure::Hour,
+            Self::Weekday => Measure::Weekday,
             Self::Duration => Measure::Duration,
             Self::Count(event) => Measure::Count(name(event)),
             Self::StepsSince(event) => Measure::StepsSince(name(event)),
@@ -78,6 +84,7 @@ impl<E> Question<E> {
 pub(super) struct History {
     length: u64,
     start: i64,
+    ticks_per_hour: i64,
     /// The last first.
     recent: [(u32, i64); MEMORY],
     /// For each event of interest, which are those with the lowest numbers.
@@ -92,13 +99,10 @@ struct Seen {
 }
 
 impl History {
-    pub fn new(events_of_interest: usize) -> Self {
-        Self {
-            length: 0,
-            start: 0,
-            recent: [(0, 0); MEMORY],
-            seen: vec![Seen::default(); events_of_interest],
-        }
+    pub fn new(events_of_interest: usize, clock: Option<Clock>) -> Self {
+        let ticks_per_hour = clock.map_or(1, Clock::ticks_per_unit).saturating_mul(3600);
+        let seen = vec![Seen::default(); events_of_interest];
+        Self { length: 0, start: 0, ticks_per_hour, recent: [(0, 0); MEMORY], seen }
     }
 
     pub fn push(&mut self, event: u32, ticks: i64) {
@@ -135,6 +139,11 @@ impl History {
                 ends.map_or(NEVER, |(later, earlier)| later.1.abs_diff(earlier.1))
             }
             Measure::Length => self.length,
+            Measure::Hour => now.div_euclid(self.ticks_per_hour).rem_euclid(24) as u64,
+            // 1970 began on a Thursday.
+            Measure::Weekday => {
+                (now.div_euclid(self.ticks_per_hour).div_euclid(24) + 3).rem_euclid(7) as u64
+            }
             Measure::Duration => now.abs_diff(self.start),
             Measure::Count(event) => seen(event).map_or(0, |seen| seen.count),
             Measure::StepsSince(event) => {
