@@ -76,13 +76,16 @@ impl Model {
                 )));
             }
             _ => {
-                return Err(refuse("not a model file; `tracelore learn -o FILE` writes one".into()));
+                return Err(refuse(
+                    "not a model file; `tracelore learn -o FILE` writes one".into(),
+                ));
             }
         }
         let model: Model = serde_json::from_slice(json).map_err(damaged)?;
         if model.clock.is_some_and(|clock| clock.decimals > Time::MAX_DECIMALS) {
             return Err(refuse("the model is damaged: its clock has too many decimals".into()));
         }
+        model.checks.validate().map_err(|error| refuse(error.to_string()))?;
         Ok(model)
     }
 

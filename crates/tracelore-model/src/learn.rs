@@ -1,7 +1,9 @@
 //! The main job.
 
 use tracelore_log::{Log, Parts, PartsError, Semantics};
+use tracelore_monitor::Checks;
 use tracelore_read::{Input, ReadOptions};
+use tracelore_timing::Timing;
 
 use crate::{Census, Model};
 
@@ -73,14 +75,22 @@ impl Model {
         if training.events == 0 {
             return Err(LearnError::NoEvents);
         }
-        let learned = tracelore_rules::learn(parts, options.tolerance)?;
+        let rules_and_checks = || {
+            let learned = tracelore_rules::learn(parts, options.tolerance)?;
+            let checks = Checks::learn(parts, &learned.rules, options.false_alarms)?;
+            Ok::<_, LearnError>((learned, checks))
+        };
+        let (rules_and_checks, timing) = rayon::join(rules_and_checks, || Timing::learn(parts));
+        let (learned, checks) = rules_and_checks?;
         Ok(Self {
             semantics: schema.semantics,
             boolean,
             clock: schema.clock,
             training,
             baseline_bits: learned.baseline_bits,
-            rules: learned.rules,
+            rules: [learned.rules, checks.notable()].concat(),
+            timing: timing?,
+            checks,
             reading: ReadOptions::default(),
         })
     }

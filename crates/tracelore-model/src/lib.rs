@@ -1,16 +1,20 @@
 //! Learning a whole model, its file, and exports.
 
 mod census;
+mod export;
 mod file;
 mod learn;
 mod wording;
 
 use serde::{Deserialize, Serialize};
 use tracelore_log::{Clock, Semantics};
+use tracelore_monitor::Checks;
 use tracelore_read::ReadOptions;
 use tracelore_rules::Rule;
+use tracelore_timing::Timing;
 
 pub use census::{Census, Training};
+pub use export::{Export, Exported};
 pub use file::{FileError, write_atomically};
 pub use learn::{LearnError, LearnOptions};
 
@@ -29,6 +33,10 @@ pub struct Model {
     pub baseline_bits: f64,
     /// The list that people read, best first.
     pub rules: Vec<Rule>,
+    /// What comes when: timed patterns, automata, and the predictor.
+    pub timing: Timing,
+    /// What `check` runs.
+    pub checks: Checks,
     /// How to read a new log the same way.
     pub reading: ReadOptions,
 }

@@ -21,7 +21,7 @@ impl Model {
         };
         let traces =
             counted(training.traces, if self.counts_triggers() { "stream" } else { "trace" });
-        let solid = self.rules.iter().filter(|rule| !rule.is_thin());
+        let solid = self.rules.iter().filter(|rule| !rule.is_thin() && rule.formula.is_some());
         let (count, bits) =
             solid.fold((0, 0.0), |(count, bits), rule| (count + 1, bits + rule.bits));
         let found = match count {
@@ -83,6 +83,20 @@ impl Model {
             (None, Some(deadline)) => Some(format!("within {deadline}")),
             (usual, None) => usual,
         }
+    }
+
+    /// The rules and the rest of what `learn` reports, as JSON.
+    pub fn summary(&self) -> serde_json::Value {
+        serde_json::json!({
+            "rules": self.rules,
+            "semantics": self.semantics,
+            "false_alarm_rate": self.checks.false_alarm_rate(),
+            "calibration": self.checks.calibration(),
+            "patterns": self.timing.patterns,
+            "traces": self.training.traces,
+            "events": self.training.events,
+            "baseline_bits": self.baseline_bits,
+        })
     }
 
     /// What a rule is worth.

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use tracelore_log::text::listed;
+use itertools::Itertools;
+use tracelore_automata::{Steps, Traces};
+use tracelore_log::{Semantics, text::listed};
 use tracelore_logic::Formula;
 
 /// The variables of library templates, in the order of their slots.
@@ -83,6 +85,24 @@ impl Template {
         self.variables().len() == 1 && self.sentence.contains("{each x}")
     }
 
+    /// Whether a set of events in a slot says just what one rule for each of them would.
+    pub(crate) fn distributes(&self, slot: usize) -> bool {
+        let about = |events: &[&str]| {
+            let set = Formula::any(events.iter().map(|&event| Formula::atom(event)));
+            self.formula.substitute(|atom| {
+                if self.slot(atom) == slot {
+                    set.clone()
+                } else {
+                    Formula::atom(&self.formula.atoms()[atom])
+                }
+            })
+        };
+        let traces = Traces { semantics: Semantics::Complete, steps: Steps::Events };
+        self.repeats_for_each()
+            || traces.equivalent(&about(&["a", "b"]), &Formula::all([about(&["a"]), about(&["b"])]))
+                == Ok(true)
+    }
+
     fn worded(&self, phrase: impl Fn(usize, bool) -> String) -> String {
         // One pass, so that braces in an event's name are left alone.
         let mut pieces = self.sentence.split(['{', '}']);
@@ -133,6 +153,18 @@ impl Instance {
         template.formula.substitute(|atom| {
             Formula::any(self.slots[template.slot(atom)].iter().map(Formula::atom))
         })
+    }
+
+    /// Instances with one event a slot that together say the same; `None` if a set is a choice.
+    pub fn split(&self) -> Option<Vec<Instance>> {
+        let can_split =
+            |slot: usize| self.slots[slot].len() == 1 || self.template.distributes(slot);
+        let each = self
+            .slots
+            .iter()
+            .multi_cartesian_product()
+            .map(|events| Instance::new(self.template.clone(), events));
+        (0..self.slots.len()).all(can_split).then(|| each.collect())
     }
 
     /// Its English sentence.

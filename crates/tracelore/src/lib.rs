@@ -6,5 +6,6 @@ pub mod cli;
 pub use {
     tracelore_automata as automata, tracelore_log as log, tracelore_logic as logic,
     tracelore_model as model, tracelore_monitor as monitor, tracelore_rank as rank,
-    tracelore_read as read, tracelore_rules as rules, tracelore_timing as timing,
+    tracelore_read as read, tracelore_report as report, tracelore_rules as rules,
+    tracelore_timing as timing,
 };

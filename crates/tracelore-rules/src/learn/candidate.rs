@@ -37,6 +37,8 @@ impl Stretch {
 pub struct Reach {
     pub stretches: Vec<Stretch>,
     pub violations: u32,
+    /// For a shape with nested conditions, how often they were all met.
+    pub tests: u32,
 }
 
 /// The bits that say which `broken` of so many are the exceptions.
@@ -210,6 +212,7 @@ impl<'a> Walk<'a> {
         let (mut state, mut from) = (State::START, run.steps.start);
         // Where the rule was last met, in the stretches and in the text.
         let mut met = (reach.stretches.len(), from);
+        let mut was_tested = false;
         while from < run.steps.end && dfa.verdict(state) != Verdict::Settled {
             let at = self.next_move(state, from..run.steps.end);
             if self.states[state.index()].forbids {
@@ -223,6 +226,12 @@ impl<'a> Walk<'a> {
             from = at + 1;
             let letter = self.letters[self.corpus.text[at] as usize];
             let next = if letter == END { state } else { dfa.next(state, letter.into()) };
+            if let Some(at_stake) = &self.candidate.shape.at_stake {
+                let is_test = at_stake[next.index()]
+                    && if self.corpus.is_stream { !at_stake[state.index()] } else { !was_tested };
+                reach.tests += run.weight * u32::from(is_test);
+                was_tested |= is_test;
+            }
             if dfa.verdict(next) == Verdict::Broken || letter == END && !dfa.accepts(state) {
                 reach.stretches.truncate(met.0);
                 reach.violations += if self.corpus.is_stream {

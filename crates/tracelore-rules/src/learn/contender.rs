@@ -30,6 +30,11 @@ impl Proven {
     pub fn new(candidate: Candidate, corpus: &Corpus, tolerance: f64) -> Option<Self> {
         let triggers = candidate.triggers(corpus);
         let reach = candidate.reach(corpus, (tolerance * f64::from(triggers)) as u32)?;
+        let triggers =
+            if candidate.shape.at_stake.is_some() { reach.tests.min(triggers) } else { triggers };
+        if f64::from(reach.violations) > tolerance * f64::from(triggers) {
+            return None;
+        }
         let cost =
             candidate.cost(corpus) + exception_cost(reach.violations.into(), triggers.into());
         Some(Self {

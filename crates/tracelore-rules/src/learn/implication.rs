@@ -37,7 +37,7 @@ impl<'a> Clause<'a> {
 }
 
 /// A shortest trace that satisfies the premises and breaks the conclusion.
-pub fn counterexample(premises: &[&Clause<'_>], conclusion: &Clause<'_>) -> Option<Vec<Symbol>> {
+fn counterexample(premises: &[&Clause<'_>], conclusion: &Clause<'_>) -> Option<Vec<Symbol>> {
     let clauses = [&[conclusion], premises].concat();
     let named = clauses.iter().flat_map(|clause| clause.candidate.slots.iter().flatten().copied());
     let signature = |&event: &Symbol| {

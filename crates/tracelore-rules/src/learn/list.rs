@@ -6,7 +6,7 @@ use tracelore_log::Alphabet;
 
 use super::candidate::Candidate;
 use super::corpus::Corpus;
-use super::implication::{Clause, counterexample, is_implied};
+use super::implication::{Clause, is_implied};
 use crate::{Deadline, Instance};
 
 /// What becomes one rule.
@@ -29,7 +29,7 @@ impl Line {
     }
 
     /// Takes in another line if one rule says exactly what both do.
-    fn absorb(&mut self, other: &Line, corpus: &Corpus) -> bool {
+    fn absorb(&mut self, other: &Line) -> bool {
         let (mine, its) = (&self.parts[0], &other.parts[0]);
         let is_plain = |line: &Line| !line.has_exceptions && line.deadline.is_none();
         if mine.shape.template != its.shape.template
@@ -43,7 +43,7 @@ impl Line {
         if mine.shape.template.repeats_for_each() {
             self.parts.extend(other.parts.iter().cloned());
         } else {
-            let Some(merged) = merged(mine, its, corpus) else { return false };
+            let Some(merged) = merged(mine, its) else { return false };
             self.parts[0] = merged;
         }
         self.bits = if self.bits > 0.0 {
@@ -55,23 +55,20 @@ impl Line {
     }
 }
 
-fn merged(a: &Candidate, b: &Candidate, corpus: &Corpus) -> Option<Candidate> {
+fn merged(a: &Candidate, b: &Candidate) -> Option<Candidate> {
     let slot =
         (0..a.slots.len()).filter(|&slot| a.slots[slot] != b.slots[slot]).exactly_one().ok()?;
     let mut both = a.clone();
     both.slots[slot] = a.slots[slot].iter().merge(&b.slots[slot]).dedup().copied().collect();
-    let [a, b, whole] = [a, b, &both].map(|candidate| Clause::new(0, candidate, corpus.end()));
-    let implies =
-        |premises: &[&Clause<'_>], conclusion| counterexample(premises, conclusion).is_none();
-    let is_equivalent =
-        implies(&[&a, &b], &whole) && implies(&[&whole], &a) && implies(&[&whole], &b);
-    is_equivalent.then_some(both)
+    // An event in two slots acts in a way of its own.
+    let is_disjoint = both.slots.iter().flatten().all_unique();
+    (is_disjoint && a.shape.template.distributes(slot)).then_some(both)
 }
 
-pub fn merge(lines: Vec<Line>, corpus: &Corpus) -> Vec<Line> {
+pub fn merge(lines: Vec<Line>) -> Vec<Line> {
     let mut merged: Vec<Line> = Vec::new();
     for line in lines {
-        if !merged.iter_mut().any(|earlier| earlier.absorb(&line, corpus)) {
+        if !merged.iter_mut().any(|earlier| earlier.absorb(&line)) {
             merged.push(line);
         }
     }

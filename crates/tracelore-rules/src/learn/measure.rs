@@ -6,6 +6,7 @@ use tracelore_log::{Alphabet, Part, Round, Semantics, Trace};
 use tracelore_logic::Formula;
 use tracelore_timing::DelaySketch;
 
+use crate::stake::at_stake;
 use crate::{Deadline, Instance, Span};
 
 /// Counts each rule's triggers and violations, and collects its delays.
@@ -110,6 +111,7 @@ struct Runner {
     rule: usize,
     machine: Machine,
     other: Class,
+    at_stake: Vec<bool>,
     watch: Watch,
     /// The steps of the current trace that it has read; `None` while it sleeps.
     read: Option<usize>,
@@ -122,6 +124,7 @@ struct RuleRun {
     deadline: Option<i64>,
     /// Of the current trace.
     is_awake: bool,
+    was_at_stake: bool,
     triggers: u64,
     violations: u64,
     starts: Vec<i64>,
@@ -134,6 +137,7 @@ impl Runner {
         let step = self.watch.step(&self.machine, class);
         rule.triggers += u64::from(step.triggered);
         rule.violations += u64::from(step.broken);
+        rule.was_at_stake |= self.at_stake[self.watch.state.index()];
     }
 
     #[inline]
@@ -167,6 +171,7 @@ impl Counter {
                 runners.push(Runner {
                     rule,
                     other: machine.class(|_| false),
+                    at_stake: at_stake(machine.dfa(), machine.dfa().letter_count()),
                     machine,
                     watch: Watch::default(),
                     read: None,
@@ -234,6 +239,8 @@ impl Counter {
             let rule = &mut self.rules[runner.rule];
             runner.catch_up(length, rule);
             rule.triggers += u64::from(runner.machine.is_triggered_by_start());
+            rule.was_at_stake |=
+                runner.at_stake[State::START.index()] || runner.machine.is_triggered_by_start();
             rule.violations += u64::from(!self.is_stream && runner.watch.is_open(&runner.machine));
             (runner.watch, runner.read) = (Watch { state: State::START, pending: 0 }, None);
             self.awake_rules.extend(
@@ -244,7 +251,8 @@ impl Counter {
         for index in self.awake_rules.drain(..) {
             let rule = &mut self.rules[index as usize];
             let most = if self.is_stream { u64::MAX } else { 1 };
-            rule.tally.triggers += rule.triggers.min(most);
+            rule.tally.triggers +=
+                if rule.was_at_stake || rule.violations > 0 { rule.triggers.min(most) } else { 0 };
             rule.tally.violations += rule.violations.min(most);
             // Only traces that follow a rule tell its delay.
             rule.delays
@@ -252,7 +260,8 @@ impl Counter {
                 .filter(|_| rule.violations == 0)
                 .for_each(|delay| rule.tally.delays.add(delay));
             rule.starts.clear();
-            (rule.is_awake, rule.triggers, rule.violations) = (false, 0, 0);
+            (rule.is_awake, rule.was_at_stake, rule.triggers, rule.violations) =
+                (false, false, 0, 0);
         }
     }
 }

@@ -71,7 +71,7 @@ pub fn learn(parts: &impl Parts, tolerance: f64) -> Result<Learned, PartsError> 
         return Ok(Learned::default());
     }
     let corpus = Corpus::new(&sample);
-    let lines = list::merge(search(&corpus, &sample, tolerance), &corpus);
+    let lines = list::merge(search(&corpus, &sample, tolerance));
 
     let measured =
         lines.iter().map(|line| Measured::new(&line.instance(sample.alphabet()), line.deadline));

@@ -197,7 +197,7 @@ impl<'a> Selector<'a> {
         if (proven.triggers as usize) < least_triggers || proven.bits + proven.cost < 1.0 {
             return false;
         }
-        let kept = 1.0 - f64::from(proven.reach.violations) / f64::from(proven.triggers);
+        let kept = 1.0 - f64::from(proven.reach.violations) / f64::from(candidate.triggers(corpus));
         let needed = if is_thin {
             2.0
         } else {

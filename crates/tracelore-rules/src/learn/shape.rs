@@ -7,6 +7,7 @@ use tracelore_automata::{Dfa, Machine, State, Verdict};
 
 use super::shapes::naming_cost;
 use crate::Template;
+use crate::stake::{at_stake, triggers_suffice};
 
 /// The letter of a shape's DFA for events in no slot. Slot `i` is letter `i + 1`, and with two
 /// slots an event in both is letter 3.
@@ -18,6 +19,8 @@ pub struct Shape {
     pub dfa: Dfa,
     /// The slots whose events trigger it; none if the start of a trace does.
     pub triggers: Vec<usize>,
+    /// By state; `None` if every trace with a trigger puts it at stake.
+    pub at_stake: Option<Vec<bool>>,
     /// The bits that say which shape it is.
     pub cost: f64,
 }
@@ -46,8 +49,12 @@ impl Shape {
         let machine = Machine::for_events(formula).expect("shapes are small");
         let triggering =
             (0..arity).filter(|&atom| machine.is_trigger(machine.class(|other| other == atom)));
-        let triggers = triggering.map(|atom| slots[atom]).sorted().collect();
-        Arc::new(Shape { template, dfa, triggers, cost })
+        let triggers: Vec<usize> = triggering.map(|atom| slots[atom]).sorted().collect();
+        let stakes = at_stake(&dfa, arity + 1);
+        let is_plain = triggers_suffice(&dfa, &stakes, arity + 1, |letter| {
+            triggers.iter().any(|slot| slot + 1 == letter)
+        });
+        Arc::new(Shape { template, dfa, triggers, at_stake: (!is_plain).then_some(stakes), cost })
     }
 
     pub fn arity(&self) -> usize {

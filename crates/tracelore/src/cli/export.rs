@@ -1,10 +1,34 @@
 //! `tracelore export`.
 
-use super::output::{Outcome, Output};
+use std::{io::Write, path::PathBuf};
 
+use tracelore_model::{Export, Model, write_atomically};
+
+use super::output::{Outcome, Output, note};
+
+/// Write a model's rules or automata for other tools
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  tracelore export model.json --to decl -o model.decl")]
+pub struct Args {
+    /// A model that `learn` saved
+    model: PathBuf,
+    /// ltl, decl or hoa for the rules; for Graphviz, dot (the timed automaton), trie-dot or rules-dot
+    #[arg(long, value_name = "FORMAT")]
+    to: Export,
+    /// Write here instead of to standard output
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
 
-pub fn run(_: Args, _: &mut Output) -> anyhow::Result<Outcome> {
-    anyhow::bail!("this command is not built yet")
+pub fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
+    let exported = Model::load(&args.model)?.export(args.to);
+    exported.left_out.iter().for_each(note);
+    match args.output {
+        Some(path) => write_atomically(&path, exported.text.as_bytes())?,
+        None if out.wants_json => {
+            out.json(&serde_json::json!({"text": exported.text, "left_out": exported.left_out}))?
+        }
+        None => out.write_all(exported.text.as_bytes())?,
+    }
+    Ok(Outcome::Fine)
 }

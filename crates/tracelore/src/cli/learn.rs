@@ -9,6 +9,8 @@ use tracelore_model::{LearnOptions, Model};
 use super::input::InputArgs;
 use super::output::{Outcome, Output, share};
 
+const PATTERNS: usize = 3;
+
 /// Learn a short, ranked set of rules, and a model for `check` and `predict`
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  tracelore learn good-runs.csv -o model.json")]
@@ -37,7 +39,7 @@ pub fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
         model.save(path)?;
     }
     if out.wants_json {
-        out.json(&serde_json::json!({"rules": model.rules, "semantics": model.semantics}))?;
+        out.json(&model.summary())?;
     } else {
         print(&model, args.top, out)?;
     }
@@ -55,13 +57,18 @@ fn print(model: &Model, top: usize, out: &mut Output) -> std::io::Result<()> {
             out.line(format!("     {formula}"))?;
         }
     }
-    if let Some(more @ 1..) = model.rules.len().checked_sub(top) {
+    out.more(model.rules.len(), top, "rule")?;
+    if !model.timing.patterns.is_empty() {
         out.line("")?;
-        out.line(format!(
-            "... and {} (--top {} shows all).",
-            counted(more as u64, "more rule"),
-            model.rules.len()
-        ))?;
+        let sampled = model
+            .timing
+            .sampled_events
+            .map(|events| format!(", in a sample of {}", counted(events, "event")));
+        out.line(format!("Strongest patterns{}:", sampled.unwrap_or_default()))?;
+        for pattern in model.timing.patterns.iter().take(top.min(PATTERNS)) {
+            out.line(format!("     {}", pattern.text(model.clock)))?;
+        }
     }
-    Ok(())
+    out.line("")?;
+    out.line(model.checks.calibration().to_string())
 }

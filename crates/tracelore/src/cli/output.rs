@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Stdout, Write};
 
 use serde::Serialize;
-use tracelore_log::text::printable;
+use tracelore_log::text::{counted, printable};
 
 /// How a command ended, short of an error.
 pub enum Outcome {
@@ -25,6 +25,15 @@ impl Output {
     /// One line of text, with control characters escaped.
     pub fn line(&mut self, text: impl AsRef<str>) -> io::Result<()> {
         writeln!(self, "{}", printable(text.as_ref()))
+    }
+
+    /// Says how much of a list `--top` cut off, if any.
+    pub fn more(&mut self, total: usize, shown: usize, noun: &str) -> io::Result<()> {
+        if total <= shown {
+            return Ok(());
+        }
+        let more = counted((total - shown) as u64, &format!("more {noun}"));
+        writeln!(self, "\n... and {more} (--top {total} shows all).")
     }
 
     /// One JSON value on one line.

@@ -1,0 +1,187 @@
+//! A model in other tools' formats.
+
+use std::str::FromStr;
+
+use itertools::Itertools;
+use tracelore_automata::{Finite, Notation, Parity, Steps, TooLarge};
+use tracelore_log::{Semantics, text::printable};
+use tracelore_logic::Formula;
+use tracelore_rules::{Deadline, Instance, Rule, Template};
+
+use crate::Model;
+
+/// A format to export to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Export {
+    /// The listed rules as formulas, one a line, as Spot and `check --rules` read them.
+    Ltl,
+    /// The listed rules as Declare constraints.
+    Decl,
+    /// One automaton for each listed rule, in the Hanoi Omega-Automata format.
+    Hoa,
+    /// The compact timed automaton, for Graphviz.
+    Dot,
+    /// The timed trie, for Graphviz.
+    TrieDot,
+    /// One automaton for each listed rule, for Graphviz.
+    RulesDot,
+}
+
+impl FromStr for Export {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        Ok(match text {
+            "ltl" => Self::Ltl,
+            "decl" => Self::Decl,
+            "hoa" => Self::Hoa,
+            "dot" => Self::Dot,
+            "trie-dot" => Self::TrieDot,
+            "rules-dot" => Self::RulesDot,
+            _ => return Err("the formats are ltl, decl, hoa, dot, trie-dot and rules-dot"),
+        })
+    }
+}
+
+/// An exported file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Exported {
+    /// Its content.
+    pub text: String,
+    /// A sentence for each rule that the format cannot state.
+    pub left_out: Vec<String>,
+}
+
+impl Model {
+    /// The model in another format.
+    pub fn export(&self, format: Export) -> Exported {
+        let automata =
+            |notation| self.each_rule(String::new(), |rule| self.automata(rule, notation));
+        match format {
+            Export::Ltl => {
+                let steps =
+                    if self.boolean { "any set of propositions" } else { "exactly one event" };
+                let header = format!("# semantics: {}\n# steps: {steps}\n", self.semantics);
+                self.each_rule(header, |rule| {
+                    Ok(format!("# {}\n{:#}\n", title(rule), formula(rule)?))
+                })
+            }
+            Export::Decl => {
+                let names = self.training.event_types.keys().filter(|name| fits_decl(name));
+                let header = names.map(|name| format!("activity {name}\n")).collect();
+                let mut exported = self.each_rule(header, |rule| self.constraints(rule));
+                exported.text = exported.text.split_inclusive('\n').unique().collect();
+                exported
+            }
+            Export::Hoa => automata(Notation::Hoa),
+            Export::RulesDot => automata(Notation::Dot),
+            Export::Dot => {
+                Exported { text: self.timing.compact.to_dot(self.clock), left_out: Vec::new() }
+            }
+            Export::TrieDot => {
+                Exported { text: self.timing.trie.to_dot(self.clock), left_out: Vec::new() }
+            }
+        }
+    }
+
+    fn each_rule(
+        &self,
+        header: String,
+        state: impl Fn(&Rule) -> Result<String, String>,
+    ) -> Exported {
+        let mut exported = Exported { text: header, left_out: Vec::new() };
+        for rule in &self.rules {
+            match state(rule) {
+                Ok(text) => exported.text += &text,
+                Err(reason) => exported
+                    .left_out
+                    .push(format!("{} is left out, because {reason}: {}", rule.id, rule.text)),
+            }
+        }
+        exported
+    }
+
+    fn automata(&self, rule: &Rule, notation: Notation) -> Result<String, String> {
+        let steps = if self.boolean { Steps::Signals } else { Steps::Events };
+        let automaton = |formula: &Formula| -> Result<String, TooLarge> {
+            match self.semantics {
+                Semantics::Complete | Semantics::Universal => {
+                    Finite::new(formula, self.semantics, steps)?.write(notation, &title(rule))
+                }
+                Semantics::Existential | Semantics::Lasso => {
+                    Parity::new(formula, steps)?.write(notation, &title(rule), false)
+                }
+            }
+        };
+        // "Each of these happens once" would take a state for every set of them.
+        let formula = formula(rule)?;
+        let parts =
+            if formula.atoms().len() > 4 { formula.conjuncts() } else { vec![formula.clone()] };
+        parts.iter().map(automaton).collect::<Result<_, _>>().map_err(|error| error.to_string())
+    }
+
+    fn constraints(&self, rule: &Rule) -> Result<String, String> {
+        let no_template = || "Declare has no template for it".to_owned();
+        let name = rule.template.as_deref().filter(|_| !self.boolean).ok_or_else(no_template)?;
+        if let Some(name) = rule.binding.iter().flatten().find(|name| !fits_decl(name)) {
+            return Err(format!("a .decl file cannot hold the name {name:?}"));
+        }
+        let time = match rule.deadline {
+            Some(Deadline::Time(seconds)) if self.clock.is_some_and(|clock| clock.dated) => {
+                format!("0,{seconds},s")
+            }
+            _ => String::new(),
+        };
+        let mut text = String::new();
+        for (name, slots) in in_declare(name, &rule.binding) {
+            let template = Template::named(name).ok().filter(|template| {
+                template.is_declare() && template.variables().len() == slots.len()
+            });
+            let instance = Instance { template: template.ok_or_else(no_template)?, slots };
+            for single in instance.split().ok_or("Declare cannot offer a choice of events")? {
+                let (name, events) = (single.template.name(), single.slots.concat());
+                let time = if name.ends_with("Response") || name.ends_with("Succession") {
+                    &*time
+                } else {
+                    ""
+                };
+                text += &format!(
+                    "{name}[{}]{}{time}\n",
+                    events.join(", "),
+                    " |".repeat(events.len() + 1)
+                );
+            }
+        }
+        Ok(text)
+    }
+}
+
+/// The Declare templates that together say what one of the library's does.
+fn in_declare<'a>(name: &'a str, slots: &[Vec<String>]) -> Vec<(&'a str, Vec<Vec<String>>)> {
+    let same_slots = |names: &[&'a str]| names.iter().map(|&name| (name, slots.to_vec())).collect();
+    let apart = |pair: &[String]| pair.iter().map(|event| vec![event.clone()]).collect::<Vec<_>>();
+    match (name, slots) {
+        ("multi-effect", _) => same_slots(&["Alternate Response", "Precedence"]),
+        ("multi-cause", _) => same_slots(&["Response", "Alternate Precedence"]),
+        ("one-of", [pair]) if pair.len() == 2 => vec![("Choice", apart(pair))],
+        ("exactly-one-of", [pair]) if pair.len() == 2 => {
+            vec![("Exclusive Choice", apart(pair)), ("Absence2", slots.to_vec())]
+        }
+        _ => same_slots(&[name]),
+    }
+}
+
+/// The format has no escapes.
+fn fits_decl(name: &str) -> bool {
+    !name.is_empty()
+        && name.trim() == name
+        && !name.contains(|c: char| c.is_control() || "[],|".contains(c))
+}
+
+fn formula(rule: &Rule) -> Result<&Formula, String> {
+    rule.formula.as_ref().ok_or_else(|| "LTL cannot state it".to_owned())
+}
+
+fn title(rule: &Rule) -> String {
+    format!("{}: {}", printable(&rule.id), printable(&rule.text))
+}

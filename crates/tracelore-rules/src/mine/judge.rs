@@ -1,0 +1,254 @@
+//! The evidence for one binding.
+
+use tracelore_automata::{Class, Dfa, Machine, State, Steps, TooLarge, Verdict, Watch};
+use tracelore_log::{Log, Semantics};
+use tracelore_logic::Formula;
+
+use super::index::{Cursor, Hits, Index, NO_MORE};
+use crate::stake::{at_stake, triggers_suffice};
+
+/// In traces; on a stream, in triggers.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub support: u64,
+    pub violations: u64,
+    /// The first trace of the log that breaks it.
+    pub counterexample: Option<usize>,
+    /// On a stream, the obligations still open at its end, and the oldest one's age in ticks or steps.
+    pub open: u64,
+    pub age: i64,
+}
+
+pub struct Judge<'a> {
+    log: &'a Log,
+    formula: &'a Formula,
+    pub machine: Machine,
+    /// The automaton that is run: the machine's, or its reverse.
+    dfa: Dfa,
+    index: Index,
+    /// By the mask of the true atoms.
+    classes: Vec<Class>,
+    /// The atoms of which a trace needs one to trigger the rule; `None` if it needs none.
+    trigger_atoms: Option<u32>,
+    /// By state, where having a trigger is not enough.
+    at_stake: Option<Vec<bool>>,
+    /// Whether steps with no true atom never change the state.
+    ignores_others: bool,
+    is_decided: Vec<bool>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(log: &'a Log, formula: &'a Formula) -> Result<Self, TooLarge> {
+        let (is_boolean, atoms) = (log.alphabet().is_boolean(), formula.atoms().len());
+        let machine = Machine::new(formula, log.semantics(), Steps::of(log.alphabet()))?;
+        let classes: Vec<Class> =
+            (0..1usize << atoms).map(|mask| machine.class(|atom| mask >> atom & 1 == 1)).collect();
+        let mut triggering = (0..classes.len()).filter(|&mask| {
+            machine.is_trigger(classes[mask]) && (is_boolean || mask.count_ones() < 2)
+        });
+        // Fewer true atoms come first, so each trigger adds an atom only if none so far covers it.
+        let trigger_atoms = triggering.try_fold(0, |atoms, mask| {
+            (mask != 0).then_some(if mask & atoms == 0 { atoms | mask } else { atoms })
+        });
+        let trigger_atoms = trigger_atoms.filter(|&atoms| atoms != 0).map(|atoms| atoms as u32);
+
+        let forward = machine.dfa();
+        let stakes = at_stake(forward, forward.letter_count());
+        let is_plain = is_boolean
+            || triggers_suffice(forward, &stakes, forward.letter_count(), |class| {
+                machine.is_trigger(class)
+            });
+        let decided = |dfa: &Dfa| {
+            dfa.states()
+                .map(|state| matches!(dfa.verdict(state), Verdict::Broken | Verdict::Settled))
+                .collect::<Vec<_>>()
+        };
+        // A response is decided only by the end of a trace, so from there it is decided at once.
+        let is_late =
+            is_plain && log.semantics() == Semantics::Complete && !decided(forward).contains(&true);
+        let reversed = is_late
+            .then(|| reverse(forward).ok())
+            .flatten()
+            .filter(|dfa| decided(dfa).contains(&true));
+        let index = Index::new(log, reversed.is_some());
+        let dfa = reversed.unwrap_or_else(|| forward.clone());
+        let ignores_others = dfa.states().all(|state| dfa.next(state, classes[0]) == state);
+        let (is_decided, at_stake) = (decided(&dfa), (!is_plain).then_some(stakes));
+        Ok(Self {
+            log,
+            formula,
+            machine,
+            dfa,
+            index,
+            classes,
+            trigger_atoms,
+            at_stake,
+            ignores_others,
+            is_decided,
+        })
+    }
+
+    /// The evidence for a name in each atom, unless its confidence cannot reach the minimum.
+    pub fn tally<const ATOMS: usize>(
+        &self,
+        binding: &[usize],
+        min_confidence: f64,
+    ) -> Option<Tally> {
+        let is_stream = self.log.semantics() == Semantics::Existential;
+        let most_triggers = match self.trigger_atoms {
+            Some(atoms) => (0..binding.len())
+                .filter(|atom| atoms >> atom & 1 == 1)
+                .map(|atom| self.index.names[binding[atom]].units)
+                .sum(),
+            None => {
+                (self.log.trace_count() + if is_stream { self.log.event_count() } else { 0 }) as u64
+            }
+        };
+        let allowed = ((1.0 - min_confidence) * most_triggers as f64 + 1e-9) as u64;
+
+        let (mut cursor, mut tally, mut from) =
+            (Cursor::<ATOMS>::new(&self.index, binding), Tally::default(), 0);
+        loop {
+            let number = self.trigger_atoms.map_or(from, |atoms| cursor.next_with(atoms, from));
+            let Some(trace) = self.index.traces.get(number as usize) else { return Some(tally) };
+            let (hits, violations) = (cursor.hits(number), tally.violations);
+            if is_stream {
+                self.watch(hits, trace.first, allowed, &mut tally);
+            } else {
+                let (holds, is_at_stake) = match self.log.semantics() {
+                    Semantics::Lasso => (self.holds_on_lasso(binding, trace.first), true),
+                    _ => self.run(hits.clone(), trace.length),
+                };
+                tally.violations += trace.weight * u64::from(!holds);
+                tally.support += trace.weight
+                    * u64::from(holds && is_at_stake && self.has_trigger(hits, trace.length));
+            }
+            if tally.violations > allowed {
+                return None;
+            }
+            tally.counterexample =
+                tally.counterexample.or((tally.violations > violations).then_some(trace.first));
+            from = number + 1;
+        }
+    }
+
+    /// Whether a trace satisfies the rule, and whether it puts it at stake.
+    #[inline]
+    fn run<const ATOMS: usize>(&self, hits: Hits<'_, ATOMS>, length: u32) -> (bool, bool) {
+        let stake =
+            |state: State| self.at_stake.as_ref().is_none_or(|at_stake| at_stake[state.index()]);
+        let (mut state, mut read) = (State::START, 0);
+        let mut is_at_stake = stake(state);
+        let skip = |state: &mut State, is_at_stake: &mut bool, steps: u32| {
+            for _ in 0..if self.ignores_others { 0 } else { steps } {
+                if std::mem::replace(state, self.dfa.next(*state, self.classes[0])) == *state {
+                    break;
+                }
+                *is_at_stake |= stake(*state);
+            }
+        };
+        for (position, mask) in hits {
+            skip(&mut state, &mut is_at_stake, position - read);
+            (state, read) = (self.dfa.next(state, self.classes[mask]), position + 1);
+            is_at_stake |= stake(state);
+            if self.is_decided[state.index()] {
+                break;
+            }
+        }
+        skip(&mut state, &mut is_at_stake, length - read);
+        (self.dfa.accepts(state), is_at_stake)
+    }
+
+    #[inline]
+    fn has_trigger<const ATOMS: usize>(&self, hits: Hits<'_, ATOMS>, length: u32) -> bool {
+        if self.machine.is_triggered_by_start() {
+            // What no trace can break is vacuous.
+            return self.machine.dfa().verdict(State::START) != Verdict::Settled;
+        }
+        if let Some(atoms) = self.trigger_atoms.filter(|_| !self.log.alphabet().is_boolean()) {
+            return hits.atoms() & atoms != 0;
+        }
+        let is_trigger = |mask: usize| self.machine.is_trigger(self.classes[mask]);
+        hits.clone().any(|(_, mask)| is_trigger(mask))
+            || is_trigger(0) && hits.count() < length as usize
+    }
+
+    fn holds_on_lasso(&self, binding: &[usize], trace: usize) -> bool {
+        let (alphabet, trace) = (self.log.alphabet(), self.log.trace(trace));
+        let holds = |step: usize, atom: usize| {
+            binding[atom] < alphabet.names().len()
+                && alphabet.holds(trace.letters()[step], binding[atom])
+        };
+        self.formula.holds(trace.len(), trace.loop_start().or(Some(0)), holds)
+    }
+
+    /// Judges each trigger of a stream. An obligation open at the end counts against the rule only
+    /// if it is older than any that was met.
+    fn watch<const ATOMS: usize>(
+        &self,
+        hits: Hits<'_, ATOMS>,
+        trace: usize,
+        allowed: u64,
+        tally: &mut Tally,
+    ) {
+        let trace = self.log.trace(trace);
+        let time =
+            |position: u32| trace.times().map_or(position.into(), |times| times[position as usize]);
+        let (mut watch, mut pending, mut longest, mut read) =
+            (Watch::default(), Vec::new(), None, 0);
+        let others_matter = self.machine.is_trigger(self.classes[0]);
+        for (position, mask) in hits.chain([(NO_MORE, 0)]) {
+            let end = position.min(trace.len() as u32);
+            let mut step = |watch: &mut Watch, position: u32, class: Class| {
+                let step = watch.step(&self.machine, class);
+                pending.extend(step.triggered.then_some(position));
+                if step.met > 0 {
+                    longest =
+                        longest.max(pending.first().map(|&first| time(position) - time(first)));
+                }
+                pending.drain(..pending.len().saturating_sub(watch.pending as usize));
+                (tally.support, tally.violations) = (
+                    tally.support + u64::from(step.met),
+                    tally.violations + u64::from(step.broken),
+                );
+            };
+            for other in read..end {
+                if !others_matter && self.dfa.next(watch.state, self.classes[0]) == watch.state {
+                    break;
+                }
+                step(&mut watch, other, self.classes[0]);
+            }
+            if position != NO_MORE {
+                step(&mut watch, position, self.classes[mask]);
+            }
+            if tally.violations > allowed {
+                return;
+            }
+            read = end + 1;
+        }
+        if self.machine.is_triggered_by_start() {
+            let can_fail = self.dfa.verdict(State::START) != Verdict::Settled;
+            tally.support +=
+                u64::from(can_fail && !watch.is_open(&self.machine) && tally.violations == 0);
+            pending.extend((!trace.is_empty() && watch.is_open(&self.machine)).then_some(0));
+        }
+        if !watch.is_open(&self.machine) {
+            tally.support += pending.len() as u64;
+            return;
+        }
+        for age in pending.into_iter().map(|position| time(trace.len() as u32 - 1) - time(position))
+        {
+            tally.violations += u64::from(Some(age) > longest);
+            (tally.open, tally.age) = (tally.open + 1, tally.age.max(age));
+        }
+    }
+}
+
+/// The automaton of the reversed traces.
+fn reverse(dfa: &Dfa) -> Result<Dfa, TooLarge> {
+    let accepting: Vec<bool> = dfa.states().map(|state| dfa.accepts(state)).collect();
+    let before = |set: &Vec<bool>, letter| {
+        dfa.states().map(|state| set[dfa.next(state, letter).index()]).collect()
+    };
+    Dfa::explore(dfa.letter_count(), accepting, before, |set| set[State::START.index()])
+}
