@@ -1,0 +1,149 @@
+//! A log, cut down to the names that one search looks at and packed for evaluation.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+use tracelore_log::{Log, Semantics};
+
+use crate::background::{Background, Dice, Frequencies};
+use crate::block::Block;
+use crate::prior;
+use crate::readable::readable;
+use crate::term::Term;
+use crate::word::{End, Word};
+
+/// The most names in one search.
+pub const MAX_ATOMS: usize = 64;
+/// A lasso fills one lane, so of a longer one only the start is packed.
+const MAX_LASSO: usize = 4096;
+/// Traces up to this long get one lane each.
+const SHORT: usize = 32;
+
+pub struct Corpus<'a> {
+    pub log: &'a Log,
+    /// The name of each atom.
+    pub names: Vec<String>,
+    /// The traces that have steps.
+    pub words: Vec<Word>,
+    /// The bits that tell one of the log's names from the others.
+    pub name_bits: f32,
+    /// The uniform and the fitted background.
+    dice: [Dice; 2],
+    blocks: Vec<Block>,
+}
+
+impl<'a> Corpus<'a> {
+    /// `chosen` are places among the log's names: at most [`MAX_ATOMS`].
+    pub fn new(log: &'a Log, frequencies: &Frequencies, chosen: &[usize]) -> Self {
+        let all = log.alphabet().names();
+        let names: Vec<String> = chosen.iter().map(|&name| all[name].clone()).collect();
+        let groups = groups(&names, log.alphabet().is_boolean());
+        let dice = [Background::Uniform, Background::Fitted].map(|background| {
+            let rates = chosen.iter().map(|&name| frequencies.rate(background, Some(name)));
+            Dice::new(&groups, &rates.collect_vec())
+        });
+        let words = words(log, &names, log.semantics());
+        let blocks = pack(&words, names.len());
+        Self { log, names, words, name_bits: prior::name_bits(all.len()), dice, blocks }
+    }
+
+    /// Other traces over the same atoms.
+    pub fn words_of(&self, log: &Log) -> Vec<Word> {
+        words(log, &self.names, self.log.semantics())
+    }
+
+    pub fn atoms(&self) -> u64 {
+        u64::MAX >> (MAX_ATOMS - self.names.len())
+    }
+
+    pub fn dice(&self, background: Background) -> &Dice {
+        &self.dice[background as usize]
+    }
+
+    pub fn longest(&self) -> usize {
+        self.words.iter().map(Word::len).max().unwrap_or(0)
+    }
+
+    /// The rows that [`Self::violations`] may go through.
+    pub fn rows(&self) -> usize {
+        self.blocks.iter().map(|block| block.height).sum()
+    }
+
+    /// How many traces surely break a term; `None` if more than `most`.
+    pub fn violations(&self, term: &Term, most: usize) -> Option<usize> {
+        self.blocks.iter().try_fold(0, |broken, block| {
+            let broken = broken + block.lanes.len() - block.verdicts(term).count() as usize;
+            (broken <= most).then_some(broken)
+        })
+    }
+
+    pub fn readable(&self, term: &Term) -> Term {
+        readable(term, self.log.semantics() == Semantics::Complete)
+    }
+
+    pub fn cost(&self, term: &Term) -> f64 {
+        prior::cost(term, self.name_bits)
+    }
+}
+
+/// Events exclude each other, and so do the comparisons of one vector, such as `state == 2`.
+fn groups(names: &[String], boolean: bool) -> Vec<u64> {
+    let family = |atom: usize| match names[atom].split_once(" == ") {
+        _ if !boolean => Ok(""),
+        Some((vector, _)) => Ok(vector),
+        None => Err(atom),
+    };
+    let group = |atom| {
+        (0..names.len())
+            .filter(|&other| family(other) == family(atom))
+            .map(|other| 1 << other)
+            .sum()
+    };
+    (0..names.len()).map(group).unique().collect()
+}
+
+fn words(log: &Log, names: &[String], semantics: Semantics) -> Vec<Word> {
+    let alphabet = log.alphabet();
+    let mut steps = vec![0u64; alphabet.len()];
+    for (atom, name) in names.iter().enumerate() {
+        let Some(name) = alphabet.find(name) else { continue };
+        for (step, letter) in steps.iter_mut().zip(alphabet.letters()) {
+            *step |= u64::from(alphabet.holds(letter, name)) << atom;
+        }
+    }
+    let traces = log.traces().filter(|trace| !trace.is_empty());
+    traces
+        .map(|trace| Word {
+            steps: trace.letters().iter().map(|letter| steps[letter.index()]).collect(),
+            end: End::of(semantics, trace.loop_start()),
+        })
+        .collect()
+}
+
+/// Blocks that hold each word once. Words of like length share a block, and short ones come first.
+pub fn pack(words: &[Word], atoms: usize) -> Vec<Block> {
+    let is_lasso = |word: &Word| matches!(word.end, End::Loop(_));
+    let too_long = |word: &&Word| is_lasso(word) && word.len() > MAX_LASSO;
+    let cut = words
+        .iter()
+        .filter(too_long)
+        .map(|word| Word { end: End::Open, ..word.clone() })
+        .collect_vec();
+    let mut sorted = words.iter().filter(|word| !too_long(word)).chain(&cut).collect_vec();
+    sorted.sort_by_key(|word| (!is_lasso(word), Reverse(word.len())));
+    let capacity = Block::capacity(sorted.iter().any(|word| word.end.is_unknown()));
+    let (mut rest, mut blocks) = (&sorted[..], Vec::new());
+    while let Some(longest) = rest.first() {
+        let least = if is_lasso(longest) { MAX_LASSO } else { SHORT };
+        let height = longest.len().min(least.max(longest.len().div_ceil(capacity)));
+        let mut lanes = 0;
+        let fits = |word: &&&Word| {
+            lanes += word.len().div_ceil(height);
+            lanes <= capacity
+        };
+        let taken = rest.split_off(..rest.iter().take_while(fits).count()).unwrap_or_default();
+        blocks.push(Block::pack(taken.iter().copied(), atoms, height));
+    }
+    blocks.reverse();
+    blocks
+}

@@ -1,0 +1,83 @@
+//! A set of rules for Boolean traces, lassos and waveforms.
+
+mod candidates;
+mod negatives;
+mod plain;
+mod select;
+
+use rayon::prelude::*;
+use tracelore_automata::{Machine, Steps};
+use tracelore_log::{Log, Semantics};
+use tracelore_logic::Formula;
+use tracelore_rules::Rule;
+
+use crate::Error;
+use crate::corpus::{Corpus, MAX_ATOMS};
+use crate::score::Scorer;
+
+/// A rule, and what it saved given those chosen before it, less its cost.
+struct Finding {
+    formula: Formula,
+    bits: f64,
+}
+
+/// The rules that describe Boolean traces in the fewest bits, best first. Each may be broken by a
+/// share `tolerance` of the traces, rounded down, if it pays for naming them. Every negative trace
+/// breaks at least one.
+pub fn learn(log: &Log, negatives: Option<&Log>, tolerance: f64) -> Result<Vec<Rule>, Error> {
+    if !log.alphabet().is_boolean() {
+        return Err(Error::NotBoolean);
+    }
+    if log.event_count() == 0 {
+        return Ok(Vec::new());
+    }
+    let scorer = Scorer::new(log, negatives);
+    let (mut findings, varying) = plain::split(&scorer)?;
+    // Neighbours in a file tend to belong together, so many signals are cut into even runs.
+    let runs = varying.len().div_ceil(MAX_ATOMS).max(1);
+    for names in varying.chunks(varying.len().div_ceil(runs).max(1)) {
+        let corpus = Corpus::new(log, &scorer.frequencies, names);
+        findings.extend(select::select(&corpus, &scorer, tolerance));
+    }
+    findings.sort_by(|a, b| b.bits.total_cmp(&a.bits));
+    if let Some(negatives) = negatives {
+        negatives::reject(&scorer, negatives, &mut findings)?;
+    }
+    findings
+        .into_par_iter()
+        .enumerate()
+        .map(|(place, finding)| rule(&scorer, place, finding))
+        .collect()
+}
+
+fn rule(
+    scorer: &Scorer<'_>,
+    place: usize,
+    Finding { formula, bits }: Finding,
+) -> Result<Rule, Error> {
+    let log = scorer.log;
+    let machine = Machine::new(&formula, log.semantics(), Steps::Signals)?;
+    let triggers = if machine.is_triggered_by_start() {
+        log.trace_count()
+    } else {
+        let classes = machine.classes(log.alphabet());
+        let triggers =
+            |letter: &&tracelore_log::Letter| machine.is_trigger(classes[letter.index()]);
+        match log.semantics() {
+            Semantics::Existential => log.letters().iter().filter(triggers).count(),
+            _ => log
+                .traces()
+                .filter(|trace| trace.letters().iter().any(|letter| triggers(&letter)))
+                .count(),
+        }
+    };
+    Ok(Rule {
+        id: format!("R{}", place + 1),
+        text: formula.english_for(log.schema()),
+        bits,
+        triggers: triggers as u64,
+        violations: scorer.violations(&formula)? as u64,
+        formula: Some(formula),
+        ..Rule::default()
+    })
+}

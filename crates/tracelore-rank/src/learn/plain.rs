@@ -1,0 +1,67 @@
+//! Signals that never change, and signals that copy another. Stating these first spares the search
+//! the countless variants that they would give every other rule.
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+use tracelore_log::Semantics;
+use tracelore_logic::{Binary, Formula, Unary};
+
+use super::Finding;
+use crate::Error;
+use crate::background::Background;
+use crate::score::Scorer;
+
+/// More constants of one value than this share a rule, and at most so many do.
+const FAMILY: (usize, usize) = (2, 16);
+
+/// Those rules, and the places of the names that are left to search.
+pub fn split(scorer: &Scorer<'_>) -> Result<(Vec<Finding>, Vec<usize>), Error> {
+    let alphabet = scorer.log.alphabet();
+    let names = alphabet.names();
+    if scorer.log.semantics() == Semantics::Universal {
+        return Ok((Vec::new(), (0..names.len()).collect()));
+    }
+    let literal = |name: usize, holds: bool| {
+        let atom = Formula::atom(&names[name]);
+        if holds { atom } else { !atom }
+    };
+    let (mut findings, mut varying, mut constants) =
+        (Vec::new(), Vec::new(), [Vec::new(), Vec::new()]);
+    // The first name with each column of values, flipped if need be to start with false.
+    let mut originals: FxHashMap<Vec<u64>, (usize, bool)> = FxHashMap::default();
+    for name in 0..names.len() {
+        let (count, steps) = (scorer.frequencies.counts[name], scorer.frequencies.steps);
+        if count == 0 || count == steps {
+            constants[usize::from(count > 0)].push(literal(name, count > 0));
+            continue;
+        }
+        let flipped = alphabet.holds(scorer.log.letters()[0], name);
+        let mut column = vec![0; alphabet.len().div_ceil(64)];
+        for letter in alphabet.letters() {
+            column[letter.index() / 64] |=
+                u64::from(alphabet.holds(letter, name) != flipped) << (letter.index() % 64);
+        }
+        let (original, original_flipped) = *originals.entry(column).or_insert((name, flipped));
+        if original != name {
+            let same = literal(original, true)
+                .binary(Binary::Iff, &literal(name, flipped == original_flipped));
+            let formula = same.unary(Unary::Always);
+            let bits = scorer.bits(&formula, Background::Fitted)?;
+            if bits > 0.0 {
+                findings.push(Finding { formula, bits });
+                continue;
+            }
+        }
+        varying.push(name);
+    }
+    for literals in constants {
+        let each = if literals.len() > FAMILY.0 { FAMILY.1 } else { 1 };
+        for family in literals.into_iter().chunks(each).into_iter() {
+            let formula = Formula::all(family).unary(Unary::Always);
+            // A fitted rate would leave a constant nothing to explain.
+            let bits = scorer.bits(&formula, Background::Uniform)?;
+            findings.extend((bits > 0.0).then_some(Finding { formula, bits }));
+        }
+    }
+    Ok((findings, varying))
+}
