@@ -24,6 +24,9 @@ const RAREST_STATE: usize = 200;
 /// The most events that may be needed to tell which state a stream is in.
 const MAX_LANDMARK: u32 = 16;
 
+/// How often the merging of a stream may start again from better landmarks.
+const MAX_RESTARTS: usize = 3;
+
 /// A case, or a stream from one landmark to the next.
 #[derive(Clone, Copy)]
 struct Run {
@@ -35,6 +38,8 @@ struct State {
     future: Future,
     visits: u64,
     ends: u64,
+    /// Where runs came in from another state.
+    arrivals: Vec<Place>,
 }
 
 #[derive(Default)]
@@ -46,7 +51,7 @@ struct Transition {
 }
 
 struct Merger<'a> {
-    choices: Choices<'a>,
+    choices: &'a Choices<'a>,
     states: Vec<State>,
     transitions: IndexMap<(usize, Letter), Transition, FxBuildHasher>,
     /// Transitions by the number of runs that wait there; entries may be out of date.
@@ -58,10 +63,28 @@ impl Automaton {
     /// in delays, share a state. An edge counts every step that takes it, whatever its delay.
     pub fn compact(log: &Log, bounds: &BoundRule) -> Automaton {
         let choices = Choices::new(log);
-        let runs = match log.semantics() {
-            Semantics::Existential => between_landmarks(&choices),
-            _ => whole_traces(log).collect(),
-        };
+        if log.semantics() != Semantics::Existential {
+            return Merger::run(&choices, &whole_traces(log).collect_vec()).finish(bounds);
+        }
+        let mut merger = Merger::run(&choices, &runs_between(&landmarks(&choices)));
+        // A start that is never reached again mixes several states of the system. Any other state
+        // knows more of the history, and so gives better landmarks.
+        for _ in 0..MAX_RESTARTS {
+            let busiest = merger.states[1..].iter().max_by_key(|state| state.arrivals.len());
+            let Some(busiest) = busiest.filter(|busiest| {
+                merger.states[0].arrivals.is_empty() && busiest.arrivals.len() > 1
+            }) else {
+                break;
+            };
+            let marks = busiest.arrivals.iter().copied().sorted_unstable_by_key(|place| place.next);
+            merger = Merger::run(&choices, &runs_between(&marks.collect_vec()));
+        }
+        merger.finish(bounds)
+    }
+}
+
+impl<'a> Merger<'a> {
+    fn run(choices: &'a Choices<'a>, runs: &[Run]) -> Self {
         let mut merger = Merger {
             choices,
             states: Vec::new(),
@@ -69,27 +92,34 @@ impl Automaton {
             queue: BinaryHeap::new(),
         };
         let start = merger.new_state();
-        merger.release(&runs, start);
+        merger.release(runs, start);
         let mut edges = 0;
         while let Some((_, Reverse(index))) = merger.queue.pop().filter(|_| edges < MAX_EDGES) {
             let waiting = std::mem::take(&mut merger.transitions[index].waiting);
-            if !waiting.is_empty() {
-                edges += 1;
-                if let Some(target) =
-                    merger.target(index, &waiting, waiting.len() * RAREST_STATE >= runs.len())
-                {
-                    merger.transitions[index].target = Some(target);
-                    merger.release(&waiting, target);
+            if waiting.is_empty() {
+                continue;
+            }
+            edges += 1;
+            if let Some(target) =
+                merger.target(index, &waiting, waiting.len() * RAREST_STATE >= runs.len())
+            {
+                merger.transitions[index].target = Some(target);
+                if merger.transitions.keys()[index].0 != target {
+                    merger.states[target].arrivals.extend(waiting.iter().map(|run| run.place));
                 }
+                merger.release(&waiting, target);
             }
         }
-        merger.finish(bounds)
+        merger
     }
-}
 
-impl Merger<'_> {
     fn new_state(&mut self) -> usize {
-        self.states.push(State { future: self.choices.future([]), visits: 0, ends: 0 });
+        self.states.push(State {
+            future: self.choices.future([]),
+            visits: 0,
+            ends: 0,
+            arrivals: Vec::new(),
+        });
         self.states.len() - 1
     }
 
@@ -121,6 +151,7 @@ impl Merger<'_> {
                     blocked.push(index);
                     break;
                 };
+                self.states[target].arrivals.extend((target != at).then_some(run.place));
                 at = target;
             }
         }
@@ -193,9 +224,9 @@ fn whole_traces(log: &Log) -> impl Iterator<Item = Run> {
     })
 }
 
-/// Cuts streams where they are known to be in one and the same state: after a landmark, a frequent
+/// Where streams are likely to be in one and the same state: after a landmark, a frequent
 /// sequence of events whose future does not depend on what came before it.
-fn between_landmarks(choices: &Choices<'_>) -> Vec<Run> {
+fn landmarks(choices: &Choices<'_>) -> Vec<Place> {
     let letters = choices.log.letters();
     let after_each_step = |run: Run| {
         (run.place.next + 1..=run.stop)
@@ -224,9 +255,13 @@ fn between_landmarks(choices: &Choices<'_>) -> Vec<Run> {
         }
         marks = usual;
     }
-    let run = |(index, &(_, place)): (usize, &(u32, Place))| {
-        let stop = marks.get(index + 1).map_or(place.end, |(_, later)| later.next.min(place.end));
-        Run { place, stop }
+    marks.into_iter().map(|(_, place)| place).collect()
+}
+
+fn runs_between(marks: &[Place]) -> Vec<Run> {
+    let run = |(index, &place): (usize, &Place)| Run {
+        place,
+        stop: marks.get(index + 1).map_or(place.end, |later| later.next.min(place.end)),
     };
     marks.iter().enumerate().map(run).collect()
 }

@@ -35,7 +35,7 @@ impl Predictor {
     pub fn learn(log: &Log) -> Self {
         let rows = &Rows::new(log);
         let sequels = rows.sequels();
-        let anywhere = tally(rows, sequels.iter().flatten(), 1, MAX_EVENTS + 1).0;
+        let anywhere = tally(rows, sequels.iter().flatten(), 1, usize::MAX).0;
         let groups: Vec<Group> =
             sequels.into_par_iter().map(|sequels| Group::new(rows, sequels)).collect();
 
@@ -56,7 +56,7 @@ impl Predictor {
 
         let context = |(event, ((group, order), bins)): (usize, ((Group, Order), Vec<u8>))| {
             let trees = group.trees(rows, &order.columns, bins);
-            (!group.sequels.is_empty())
+            (!group.tally.next.is_empty())
                 .then(|| (rows.name(event as u32), Context { tally: group.tally, trees }))
         };
         let after = groups
@@ -145,8 +145,15 @@ impl Group {
                 Grown::Ask { cut, skip } => {
                     Node::Ask { question: rows.question(columns, cut), skip }
                 }
-                Grown::Leaf { rows: members } => {
-                    Node::Leaf(self.leaf(rows.log, &members, index == 0))
+                Grown::Leaf { rows: recent, older } => {
+                    let counts = self.counts(&recent);
+                    // Delays allow for drift in their own way, for which they need every period.
+                    let delays = if index == 0 {
+                        self.delays(rows, &[recent, older].concat())
+                    } else {
+                        Vec::new()
+                    };
+                    Node::Leaf(Leaf { counts, delays })
                 }
             };
             tree.into_iter().map(node).collect()
@@ -154,23 +161,25 @@ impl Group {
         forest.into_iter().enumerate().map(tree).collect()
     }
 
-    fn leaf(&self, log: &Log, members: &[u16], with_delays: bool) -> Leaf {
-        let sequels = || members.iter().map(|&row| &self.sequels[usize::from(row)]);
+    fn counts(&self, members: &[u16]) -> Vec<u32> {
         let mut counts = vec![0; self.tally.next.len() + 1];
-        sequels().for_each(|sequel| counts[sequel.event as usize] += 1);
+        members.iter().for_each(|&row| counts[self.sequels[usize::from(row)].event as usize] += 1);
         counts.truncate(counts.iter().rposition(|&count| count > 0).map_or(0, |last| last + 1));
-        let of_outcome = |(place, (outcome, &count)): (usize, (&Outcome, &u32))| {
-            outcome
-                .delays
-                .as_ref()
-                .filter(|_| with_delays && count as usize >= ENOUGH_DELAYS[1])?;
-            let own = sequels().filter(|sequel| sequel.event as usize == place);
-            quantiles(log, &own.map(|sequel| sequel.delay).collect::<Vec<_>>())
+        counts
+    }
+
+    fn delays(&self, rows: &Rows<'_>, members: &[u16]) -> Vec<Option<Delays>> {
+        let mut steps = vec![Vec::new(); self.tally.next.len() + 1];
+        for sequel in members.iter().map(|&row| self.sequels[usize::from(row)]) {
+            steps[sequel.event as usize].push(sequel.step);
+        }
+        let of_outcome = |(outcome, steps): (&Outcome, Vec<u32>)| {
+            let is_own = (ENOUGH_DELAYS[1]..outcome.count as usize).contains(&steps.len());
+            outcome.delays.as_ref().filter(|_| is_own).and_then(|_| quantiles(rows, &steps))
         };
-        let mut delays: Vec<_> =
-            self.tally.next.iter().zip(&counts).enumerate().map(of_outcome).collect();
+        let mut delays: Vec<_> = self.tally.next.iter().zip(steps).map(of_outcome).collect();
         delays.truncate(delays.iter().rposition(Option::is_some).map_or(0, |last| last + 1));
-        Leaf { counts, delays }
+        delays
     }
 }
 
@@ -181,9 +190,15 @@ fn spread<T>(items: &[T], most: usize) -> impl Iterator<Item = &T> {
     (0..count as u64).map(move |index| &items[((index * stride) >> 16) as usize])
 }
 
-fn quantiles(log: &Log, delays: &[u64]) -> Option<Delays> {
-    let clock = log.clock()?;
-    Some(Delays::of_sorted(spread(delays, MAX_DELAYS).copied().sorted_unstable().as_slice(), clock))
+/// Of the delays after some steps.
+fn quantiles(rows: &Rows<'_>, steps: &[u32]) -> Option<Delays> {
+    let (times, clock) = rows.log.times().zip(rows.log.clock())?;
+    let ends =
+        spread(steps, MAX_DELAYS).map(|&step| (times[step as usize + 1], times[step as usize]));
+    // Where every case has its own clock, long delays end late; so they go by their start.
+    let delays: Vec<u64> =
+        ends.sorted_by_key(|&(_, start)| start).map(|(end, start)| end.abs_diff(start)).collect();
+    Some(Delays::new(&delays, clock))
 }
 
 /// The tally of some sequels, and the events that it lists.
@@ -193,28 +208,28 @@ fn tally<'a>(
     enough_delays: usize,
     max_listed: usize,
 ) -> (Tally, Vec<u32>) {
-    let mut delays = FxHashMap::<u32, Vec<u64>>::default();
-    sequels.for_each(|sequel| delays.entry(sequel.event).or_default().push(sequel.delay));
+    let mut steps = FxHashMap::<u32, Vec<u32>>::default();
+    sequels.for_each(|sequel| steps.entry(sequel.event).or_default().push(sequel.step));
     // Where there are too many to list, those seen once say little.
     let is_listed = |&event: &u32| {
-        (event == END || (event as usize) < MAX_EVENTS)
-            && (delays[&event].len() > 1 || delays.len() <= max_listed)
+        let is_known = event == END || (event as usize) < MAX_EVENTS;
+        is_known && (steps[&event].len() > 1 || steps.len() <= max_listed)
     };
-    let by_count = delays
+    let by_count = steps
         .keys()
         .copied()
         .filter(is_listed)
-        .sorted_by_cached_key(|event| (Reverse(delays[event].len()), *event));
+        .sorted_by_cached_key(|event| (Reverse(steps[event].len()), *event));
     let listed: Vec<u32> = by_count.take(max_listed).collect();
     let outcome = |&event: &u32| {
-        let delays = delays.remove(&event).unwrap_or_default();
-        let has_range = event != END && delays.len() >= enough_delays;
+        let steps = steps.remove(&event).unwrap_or_default();
+        let has_range = event != END && steps.len() >= enough_delays;
         Outcome {
             event: (event != END).then(|| rows.name(event)),
-            count: delays.len() as u32,
-            delays: has_range.then(|| quantiles(rows.log, &delays)).flatten(),
+            count: steps.len() as u32,
+            delays: has_range.then(|| quantiles(rows, &steps)).flatten(),
         }
     };
     let next = listed.iter().map(outcome).collect();
-    (Tally { unlisted: delays.values().map(|delays| delays.len() as u32).sum(), next }, listed)
+    (Tally { unlisted: steps.values().map(|steps| steps.len() as u32).sum(), next }, listed)
 }

@@ -10,7 +10,7 @@ use super::split::{Cut, Kind};
 use crate::{DelaySketch, bounds::units};
 
 /// Rarer events than these are not predicted.
-pub(super) const MAX_EVENTS: usize = 5_000;
+pub(super) const MAX_EVENTS: usize = 2_500;
 /// Stands for the end of a trace. Events are numbered by falling frequency.
 pub(super) const END: u32 = u32::MAX;
 /// The count and the last occurrence of this many of the commonest events can be asked for.
@@ -52,7 +52,6 @@ impl Column {
 pub(super) struct Sequel {
     pub step: u32,
     pub event: u32,
-    pub delay: u64,
 }
 
 /// Which rows and columns of one last event's table are wanted.
@@ -156,15 +155,13 @@ impl<'a> Rows<'a> {
         let mut sequels = vec![Vec::new(); self.letters.len().min(MAX_EVENTS)];
         for span in self.spans() {
             for step in span.clone() {
-                let (event, delay) = match step + 1 < span.end {
-                    true => {
-                        (self.events[step + 1], self.ticks(step + 1).abs_diff(self.ticks(step)))
-                    }
-                    false if self.log.semantics() == Semantics::Complete => (END, 0),
+                let event = match step + 1 < span.end {
+                    true => self.events[step + 1],
+                    false if self.log.semantics() == Semantics::Complete => END,
                     false => continue,
                 };
                 if let Some(sequels) = sequels.get_mut(self.events[step] as usize) {
-                    sequels.push(Sequel { step: step as u32, event, delay });
+                    sequels.push(Sequel { step: step as u32, event });
                 }
             }
         }

@@ -1,7 +1,7 @@
 //! Grows decision trees on binned histories, for as long as a question saves more bits than it
 //! costs.
 
-use std::sync::LazyLock;
+use std::{ops::RangeInclusive, sync::LazyLock};
 
 use itertools::Itertools;
 use rand::{SeedableRng, seq::SliceRandom};
@@ -51,8 +51,15 @@ pub(super) struct Cut {
 
 /// A node of a tree, in the order of [`super::Node`].
 pub(super) enum Grown {
-    Ask { cut: Cut, skip: u32 },
-    Leaf { rows: Vec<u16> },
+    Ask {
+        cut: Cut,
+        skip: u32,
+    },
+    /// `older` are the rows that a cut by age dropped on the way.
+    Leaf {
+        rows: Vec<u16>,
+        older: Vec<u16>,
+    },
 }
 
 type Counts = [u16; CLASSES];
@@ -102,9 +109,9 @@ impl Table {
     pub fn forest(&self) -> Vec<Vec<Grown>> {
         let (mut grower, mut trees) = (self.grower(), Vec::new());
         while trees.len() < if self.classes.len() < LARGE { TREES } else { TREES_IF_LARGE } {
-            grower.grow(self.rows(), (0..self.kinds.len()).collect(), 0);
+            grower.grow(self.rows(), Vec::new(), (0..self.kinds.len()).collect(), 0);
             let tree = std::mem::take(&mut grower.nodes);
-            if matches!(&tree[..], [Grown::Leaf { rows }] if rows.len() == self.classes.len()) {
+            if matches!(&tree[..], [Grown::Leaf { older, .. }] if older.is_empty()) {
                 break;
             }
             trees.push(tree);
@@ -132,6 +139,11 @@ impl Table {
         &self.bins[column * self.classes.len()..][..self.classes.len()]
     }
 
+    /// The bins that answer yes.
+    fn yes(&self, cut: Cut) -> RangeInclusive<u8> {
+        if self.kinds[cut.column] == Kind::Nominal { cut.bin..=cut.bin } else { 0..=cut.bin - 1 }
+    }
+
     fn trial<'a>(&self, rows: &'a [u16]) -> Trial<'a> {
         let classes: Vec<u8> = rows.iter().map(|&row| self.classes[usize::from(row)]).collect();
         let mut counts = [0; CLASSES];
@@ -147,11 +159,7 @@ impl Table {
         rows: &[u16],
     ) -> Option<[Vec<u16>; 2]> {
         let bins = self.column(cut.column);
-        let yes = if self.kinds[cut.column] == Kind::Nominal {
-            cut.bin..=cut.bin
-        } else {
-            0..=cut.bin - 1
-        };
+        let yes = self.yes(cut);
         let (mut sides, mut sizes) = ([(); 2].map(|()| vec![0; rows.len()]), [0; 2]);
         let mut counts = [[0; CLASSES]; 2];
         for &row in rows {
@@ -174,17 +182,22 @@ impl Table {
 }
 
 impl Grower<'_> {
-    fn grow(&mut self, rows: Vec<u16>, mut columns: Vec<usize>, depth: usize) {
+    fn grow(&mut self, rows: Vec<u16>, older: Vec<u16>, mut columns: Vec<usize>, depth: usize) {
         let found = if depth < MAX_DEPTH { self.split(&rows, &mut columns) } else { None };
-        let Some((cut, [yes, no])) = found else { return self.nodes.push(Grown::Leaf { rows }) };
+        let Some((cut, [yes, no])) = found else {
+            return self.nodes.push(Grown::Leaf { rows, older });
+        };
         if self.table.kinds[cut.column] == Kind::Age {
-            return self.grow(yes, columns, depth + 1);
+            return self.grow(yes, [older, no].concat(), columns, depth + 1);
         }
+        let (bins, yes_bins) = (self.table.column(cut.column), self.table.yes(cut));
+        let (older_yes, older_no) =
+            older.iter().partition(|&&row| yes_bins.contains(&bins[usize::from(row)]));
         let index = self.nodes.len();
         self.nodes.push(Grown::Ask { cut, skip: 0 });
-        self.grow(yes, columns.clone(), depth + 1);
+        self.grow(yes, older_yes, columns.clone(), depth + 1);
         self.nodes[index] = Grown::Ask { cut, skip: (self.nodes.len() - index - 1) as u32 };
-        self.grow(no, columns, depth + 1);
+        self.grow(no, older_no, columns, depth + 1);
     }
 
     /// The best cut in the first batch of columns that has one that pays.

@@ -34,15 +34,23 @@ impl<'a> Ranks<'a> {
         Self { buckets, ends: ends.collect() }
     }
 
+    fn place(&self, rank: u64) -> usize {
+        self.ends.partition_point(|&end| end <= rank)
+    }
+
     pub fn at(&self, rank: u64) -> u64 {
-        let place = self.ends.partition_point(|&end| end <= rank);
+        let place = self.place(rank);
         let bucket = &self.buckets[place];
         bucket.at(rank - (self.ends[place] - bucket.count))
     }
 
+    /// Whole buckets, so that no end cuts through delays that are all but equal.
     fn middle(&self, ranks: Range<u64>) -> [u64; 2] {
         let tail = (ranks.end - ranks.start) / TAIL;
-        [self.at(ranks.start + tail), self.at(ranks.end - 1 - tail)]
+        [
+            self.buckets[self.place(ranks.start + tail)].min,
+            self.buckets[self.place(ranks.end - 1 - tail)].max,
+        ]
     }
 }
 
