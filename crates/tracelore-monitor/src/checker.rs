@@ -169,7 +169,9 @@ impl Checker {
             (Breach::Relation(link), Some(checks)) => &checks.relations[link.check].id,
             (Breach::Count { check, .. }, Some(checks)) => &checks.counts[check].id,
             (Breach::Sum { check }, Some(checks)) => &checks.sums[check].id,
-            (Breach::Period { check, .. }, Some(checks)) => &checks.periods[check].id,
+            (Breach::Period { check, .. } | Breach::Crowding { check, .. }, Some(checks)) => {
+                &checks.periods[check].id
+            }
             (Breach::Neighbour { check, .. }, Some(checks)) => &checks.delays[check].id,
             (Breach::Novelty { check, .. }, Some(checks)) => &checks.novelty[check].id,
             (Breach::Context { context }, Some(checks)) => {

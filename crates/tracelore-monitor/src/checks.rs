@@ -143,6 +143,10 @@ pub(crate) struct DelayCheck {
     pub to: String,
     #[serde(flatten)]
     pub limits: Limits,
+    /// The least time for two repeats. An extra event shows in it even where jitter is wide, because a
+    /// late event and the early one after it cancel out.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub low_for_two: Option<f64>,
     /// What it saves, if that earns it a place in the list of rules.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub bits: Option<f64>,

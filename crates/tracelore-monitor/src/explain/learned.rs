@@ -78,6 +78,22 @@ impl Scene<'_> {
                     delay,
                 )
             }
+            Breach::Crowding { check, delay, .. } => {
+                let check = &checks.periods[check];
+                let expected = format!(
+                    "three {} to take at least {}",
+                    quoted(&check.to),
+                    duration(clock, check.low_for_two.unwrap_or_default())
+                );
+                let seen = format!("three in {}", self.delay(delay, Scale::Time));
+                account(
+                    Kind::Period,
+                    check.period_sentence(clock),
+                    expected,
+                    seen,
+                    (check.limits.times, check.limits.evidence(clock)),
+                )
+            }
             Breach::Neighbour { check, delay } => {
                 let check = &checks.delays[check];
                 self.delay_account(

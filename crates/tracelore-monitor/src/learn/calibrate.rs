@@ -94,6 +94,11 @@ pub fn calibrate(
     asked: Option<f64>,
 ) -> (Levels, Calibration) {
     let ceiling = asked.unwrap_or(if per_event { 0.0001 } else { 0.001 });
+    if std::env::var("DBG").is_ok() {
+        for (r, c) in scores {
+            eprintln!("{:?} {:?}", r.0, c);
+        }
+    }
     let total = tried + set_aside;
     let allowed = allowed_alarms(ceiling, total);
     let budget = allowed.unwrap_or(0).saturating_sub(if asked.is_some() { set_aside } else { 0 });
@@ -101,9 +106,8 @@ pub fn calibrate(
     // rules only because the log is small. Those may cost a few alarms, and the rate says so.
     let few = (tried / 50).clamp(2, 10).max(budget);
     let (events, rules) = match (allowed, asked) {
-        (None, _) => (few, few),
-        (Some(_), None) => (few, 0),
         (Some(_), Some(_)) => (0, 0),
+        _ => (few, few),
     };
     let trial = Trial::new(scores, few);
     let policy = |spend, margin| Policy { events, rules, spend, margin };

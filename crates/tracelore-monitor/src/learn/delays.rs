@@ -35,6 +35,7 @@ const MAX_PAIRS: usize = 1 << 15;
 pub type Sides = [Family; 2];
 pub const NEIGHBOUR: Sides = [Family::EarlyNeighbour, Family::LateNeighbour];
 pub const REPEAT: Sides = [Family::EarlyRepeat, Family::LateRepeat];
+
 pub const ANSWER: Sides = [Family::EarlyAnswer, Family::LateAnswer];
 
 /// A delay in ticks or steps.
@@ -106,8 +107,14 @@ impl Range {
             let passes = |margin| ticks as f64 > self.high(self.longest.runner_up, margin);
             scores.raise(late, rungs_passed(&MARGINS, passes));
         }
-        if matches!(delay, Delay::Exactly(_)) && self.shortest.stands_out(-ticks) && self.is_known()
-        {
+        if let Delay::Exactly(_) = delay {
+            self.score_early(ticks, early, scores);
+        }
+    }
+
+    #[inline]
+    pub fn score_early(&self, ticks: i64, early: Family, scores: &mut Levels) {
+        if self.shortest.stands_out(-ticks) && self.is_known() {
             let passes = |margin| (ticks as f64) < self.low(-self.shortest.runner_up, margin);
             scores.raise(early, rungs_passed(&MARGINS, passes));
         }
@@ -116,13 +123,22 @@ impl Range {
     /// The limits at these levels, in units of `unit` ticks, if there are any.
     pub fn limits(&self, [early, late]: Sides, levels: &Levels, unit: f64) -> Option<Limits> {
         let [min, max] = self.is_known().then(|| self.extremes())?;
-        let tidy =
-            |ticks: f64| rounded(ticks / unit).parse().ok().filter(|limit: &f64| limit.is_normal());
-        let low = levels.rung(early, &MARGINS).and_then(|margin| tidy(self.low(min, margin)));
-        let high = levels.rung(late, &MARGINS).and_then(|margin| tidy(self.high(max, margin)));
+        let low = self.lower_limit(early, levels, unit);
+        let high =
+            levels.rung(late, &MARGINS).and_then(|margin| tidy(self.high(max, margin) / unit));
         let seen = [min, max].map(|ticks| ticks as f64 / unit);
         low.or(high).map(|_| Limits { low, high, seen, times: self.times })
     }
+
+    pub fn lower_limit(&self, early: Family, levels: &Levels, unit: f64) -> Option<f64> {
+        let [min, _] = self.is_known().then(|| self.extremes())?;
+        tidy(self.low(min, levels.rung(early, &MARGINS)?) / unit)
+    }
+}
+
+/// A limit that reads well, unless it is no limit at all.
+fn tidy(limit: f64) -> Option<f64> {
+    rounded(limit).parse().ok().filter(|limit: &f64| limit.is_normal())
 }
 
 /// The delays between neighbours, by their two events; none once there are too many pairs.

@@ -14,6 +14,7 @@ pub enum Family {
     Events,
     Rules,
     EarlyRepeat,
+    Crowding,
     LateRepeat,
     LateAnswer,
     Requires,

@@ -212,25 +212,26 @@ impl Checks {
 
     fn add_delays(&mut self, schema: &Schema, facts: &Facts, levels: &Levels) {
         let (names, unit) = (schema.alphabet.names(), self.unit());
-        let check = |from: usize, to: usize, limits, bits| DelayCheck {
+        let check = |from: usize, to: usize, limits| DelayCheck {
             id: String::new(),
             from: names[from].clone(),
             to: names[to].clone(),
             limits,
-            bits,
+            low_for_two: None,
+            bits: None,
         };
         for (pair, range) in facts.neighbours.sorted() {
             let (from, to) = Packing::new(names.len()).split(pair);
             let limits = range.limits(NEIGHBOUR, levels, unit);
-            self.delays
-                .extend(limits.map(|limits| check(from as usize, to as usize, limits, None)));
+            self.delays.extend(limits.map(|limits| check(from as usize, to as usize, limits)));
         }
         for (event, range) in facts.repeats.iter().enumerate() {
             let limits = range.limits(REPEAT, levels, unit);
-            self.periods.extend(
-                limits
-                    .map(|limits| check(event, event, limits, bits::period(&facts.counts, range))),
-            );
+            self.periods.extend(limits.map(|limits| DelayCheck {
+                low_for_two: facts.two_repeats[event].lower_limit(Family::Crowding, levels, unit),
+                bits: bits::period(&facts.counts, range),
+                ..check(event, event, limits)
+            }));
         }
         self.longest_pause = self.clock.map(|clock| clock.units(facts.longest_pause));
     }

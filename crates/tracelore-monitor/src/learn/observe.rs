@@ -41,6 +41,7 @@ pub struct Facts {
     pub(super) neighbours: Neighbours,
     pub(super) longest_pause: i64,
     pub(super) repeats: Vec<Range>,
+    pub(super) two_repeats: Vec<Range>,
     pub(super) answers: Vec<Range>,
     pub(super) violations: Vec<Sightings>,
 }
@@ -66,6 +67,7 @@ impl Round for Observe {
             neighbours: Neighbours::new(),
             longest_pause: 0,
             repeats: vec![Range::EMPTY; events],
+            two_repeats: vec![Range::EMPTY; events],
             answers: vec![Range::EMPTY; rules],
             violations: vec![Sightings::NONE; rules],
         };
@@ -90,7 +92,7 @@ impl Round for Observe {
         sightings.for_each(|(a, b)| a.add(b));
         let ranges =
             a.repeats.iter_mut().zip(&b.repeats).chain(a.answers.iter_mut().zip(&b.answers));
-        ranges.for_each(|(a, b)| a.merge(b));
+        ranges.chain(a.two_repeats.iter_mut().zip(&b.two_repeats)).for_each(|(a, b)| a.merge(b));
         a
     }
 }
@@ -152,6 +154,11 @@ impl Observer for Gatherer {
     #[inline]
     fn repeat(&mut self, event: usize, delay: Delay, witness: Witness) {
         self.facts.repeats[event].add(delay, witness);
+    }
+
+    #[inline]
+    fn two_repeats(&mut self, event: usize, delay: i64, witness: Witness) {
+        self.facts.two_repeats[event].add(Delay::Exactly(delay), witness);
     }
 
     #[inline]

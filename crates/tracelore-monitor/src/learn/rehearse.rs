@@ -144,6 +144,11 @@ impl Observer for Judge<'_> {
     }
 
     #[inline]
+    fn two_repeats(&mut self, event: usize, delay: i64, _: Witness) {
+        self.round.facts.two_repeats[event].score_early(delay, Family::Crowding, &mut self.unit);
+    }
+
+    #[inline]
     fn answer(&mut self, rule: usize, delay: Delay, _: Witness) {
         let violations = self.round.facts.violations[rule];
         if violations.times == 0 {

@@ -1,8 +1,9 @@
 //! Finding the few faulty traces in training data, which would otherwise pass for normal.
 //!
 //! A trace is a suspect if it does what hardly any other does. That is also true of the rare
-//! variants of a varied process, so suspects are set aside only if they are few in all, and only if
-//! some break a rule about common events: a rare event alone is no sign of a fault.
+//! variants of a varied process, but there the variants shade from rare to common. So suspects are
+//! set aside only if they are few, if a much looser test finds hardly more, and if some break a rule
+//! about common events: a rare event alone is no sign of a fault.
 
 use std::collections::BTreeMap;
 
@@ -16,6 +17,9 @@ use super::tally::Tally;
 const ODDS: usize = 400;
 /// The largest share of a log that can be "a few faulty traces".
 pub const MOST: f64 = 0.005;
+/// The same two for the looser test.
+const LOOSE_ODDS: usize = 50;
+const LOOSE_MOST: f64 = 0.02;
 
 /// Something that hardly any trace does.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -44,55 +48,26 @@ impl Oddity {
 
 /// The oddities that mark the suspects in a sample, if these are at most `share` of it.
 pub fn oddities(sample: &Log, share: f64) -> Vec<Oddity> {
-    let most = (share * sample.trace_count() as f64) as usize;
-    if most == 0 || sample.trace_count() < ODDS {
+    if sample.trace_count() < ODDS {
         return Vec::new();
     }
-    let mut search = Search::new(sample);
-    let events = 0..sample.alphabet().len();
-    let everyone: Vec<usize> = (0..sample.trace_count()).collect();
-    let holders = std::mem::take(&mut search.holders);
-    for event in events.clone() {
-        search.consider(Oddity::Lacks(event), &everyone);
-    }
-    for (event, holders) in holders.iter().enumerate().filter(|(_, holders)| holders.len() >= ODDS)
-    {
-        let mut histogram = BTreeMap::<u32, usize>::new();
-        holders
-            .iter()
-            .for_each(|&trace| *histogram.entry(search.count(trace, event)).or_default() += 1);
-        // A bound is a rule only where the traces pile up against it.
-        for (&count, &traces) in histogram.iter().filter(|(_, traces)| **traces >= ODDS) {
-            search.consider_at(Oddity::Fewer(event, count), holders, traces / ODDS);
-            search.consider_at(Oddity::More(event, count), holders, traces / ODDS);
-        }
-        for other in events.clone() {
-            search.consider(Oddity::Without(event, other), holders);
-            search.consider(Oddity::Outnumbers(event, other), holders);
-        }
-        if search.suspects.len() > most {
-            return Vec::new();
-        }
-    }
-    if search.suspects.is_empty() {
-        return Vec::new();
-    }
-    for (event, holders) in holders.iter().enumerate() {
-        search.consider_at(Oddity::Has(event), holders, everyone.len() / ODDS);
-    }
-    if search.suspects.len() > most { Vec::new() } else { search.found }
+    let table = Table::new(sample);
+    let search = |odds, share: f64| {
+        let most = (share * sample.trace_count() as f64) as usize;
+        Search { table: &table, odds, most, suspects: FxHashSet::default(), found: Vec::new() }
+            .run()
+    };
+    search(ODDS, share).filter(|_| search(LOOSE_ODDS, LOOSE_MOST).is_some()).unwrap_or_default()
 }
 
-struct Search {
+struct Table {
     /// Each trace's events, sorted, with their counts.
     counts: Vec<Vec<(usize, u32)>>,
     /// The traces that have each event.
     holders: Vec<Vec<usize>>,
-    suspects: FxHashSet<usize>,
-    found: Vec<Oddity>,
 }
 
-impl Search {
+impl Table {
     fn new(sample: &Log) -> Self {
         let mut tally = Tally::new(sample.alphabet().len());
         let (mut counts, mut holders) = (Vec::new(), vec![Vec::new(); sample.alphabet().len()]);
@@ -102,25 +77,70 @@ impl Search {
             tally.present.iter().for_each(|&event| holders[event].push(index));
             counts.push(tally.present.iter().map(|&event| (event, tally.counts[event])).collect());
         }
-        Self { counts, holders, suspects: FxHashSet::default(), found: Vec::new() }
+        Self { counts, holders }
     }
 
     fn count(&self, trace: usize, event: usize) -> u32 {
         let counts = &self.counts[trace];
         counts.binary_search_by_key(&event, |&(event, _)| event).map_or(0, |place| counts[place].1)
     }
+}
 
-    fn consider(&mut self, oddity: Oddity, traces: &[usize]) {
-        self.consider_at(oddity, traces, traces.len() / ODDS);
+struct Search<'a> {
+    table: &'a Table,
+    odds: usize,
+    most: usize,
+    suspects: FxHashSet<usize>,
+    found: Vec<Oddity>,
+}
+
+impl Search<'_> {
+    /// The oddities, unless they mark too many traces, or only rare events do.
+    fn run(mut self) -> Option<Vec<Oddity>> {
+        let (table, odds) = (self.table, self.odds);
+        let (events, everyone) = (0..table.holders.len(), Vec::from_iter(0..table.counts.len()));
+        for event in events.clone() {
+            self.consider(Oddity::Lacks(event), &everyone, everyone.len())?;
+        }
+        for (event, holders) in
+            table.holders.iter().enumerate().filter(|(_, holders)| holders.len() >= odds)
+        {
+            let mut histogram = BTreeMap::<u32, usize>::new();
+            holders
+                .iter()
+                .for_each(|&trace| *histogram.entry(table.count(trace, event)).or_default() += 1);
+            // A bound is a rule only where the traces pile up against it.
+            for (&count, &traces) in
+                histogram.iter().filter(|(_, traces)| **traces >= odds.max(holders.len() / 2))
+            {
+                self.consider(Oddity::Fewer(event, count), holders, traces)?;
+                self.consider(Oddity::More(event, count), holders, traces)?;
+            }
+            for other in
+                events.clone().filter(|&other| table.holders[other].len() >= holders.len() / 2)
+            {
+                self.consider(Oddity::Without(event, other), holders, holders.len())?;
+                self.consider(Oddity::Outnumbers(event, other), holders, holders.len())?;
+            }
+        }
+        if self.suspects.is_empty() {
+            return None;
+        }
+        for (event, holders) in table.holders.iter().enumerate() {
+            self.consider(Oddity::Has(event), holders, everyone.len())?;
+        }
+        Some(self.found)
     }
 
-    /// Keeps an oddity that at most `few` of these traces show, if it marks a new suspect.
-    fn consider_at(&mut self, oddity: Oddity, traces: &[usize], few: usize) {
-        let shows = |&trace: &usize| oddity.shows(|event| self.count(trace, event));
+    /// Keeps an oddity that marks a new suspect, if few enough of these traces show it for the evidence against it.
+    fn consider(&mut self, oddity: Oddity, traces: &[usize], evidence: usize) -> Option<()> {
+        let few = evidence / self.odds;
+        let shows = |&trace: &usize| oddity.shows(|event| self.table.count(trace, event));
         let showing: Vec<usize> = traces.iter().copied().filter(shows).take(few + 1).collect();
         if showing.len() <= few && showing.iter().any(|trace| !self.suspects.contains(trace)) {
             self.suspects.extend(showing);
             self.found.push(oddity);
         }
+        (self.suspects.len() <= self.most).then_some(())
     }
 }

@@ -29,6 +29,8 @@ pub trait Observer {
     fn window(&mut self, window: u64, is_whole: bool, witness: Witness);
     fn neighbours(&mut self, pair: u64, delay: i64, witness: Witness);
     fn repeat(&mut self, event: usize, delay: Delay, witness: Witness);
+    /// The time that two repeats took, in a stream.
+    fn two_repeats(&mut self, event: usize, delay: i64, witness: Witness);
     fn answer(&mut self, rule: usize, delay: Delay, witness: Witness);
     fn broken(&mut self, rule: usize, witness: Witness);
 }
@@ -56,7 +58,7 @@ impl Walk {
             packing: Packing::new(alphabet.len()),
             runs: automata.start(),
             automata,
-            latest: vec![0; alphabet.len()],
+            latest: vec![[None; 2]; alphabet.len()],
         };
         let mut tally = Tally::new(alphabet.len());
         for trace in part.traces() {
@@ -75,8 +77,8 @@ struct Walker {
     packing: Packing,
     automata: Automata,
     runs: Runs<i64>,
-    /// When each event last happened.
-    latest: Vec<i64>,
+    /// When each event last happened, and the time before.
+    latest: Vec<[Option<i64>; 2]>,
 }
 
 impl Walker {
@@ -85,6 +87,7 @@ impl Walker {
         let (witnesses, times) = (Witnesses::of(trace, is_stream), trace.times());
         observer.trace(trace, tally, witnesses.at(0));
         automata.restart(runs);
+        tally.present.iter().for_each(|&event| latest[event] = [None; 2]);
         let (mut window, mut now) = (packing.start(), 0i64);
         for (step, letter) in trace.letters().iter().enumerate() {
             let (event, witness, before) = (letter.index(), witnesses.at(step), now);
@@ -95,11 +98,17 @@ impl Walker {
                 if step > 0 {
                     observer.neighbours(packing.suffix(window, 2), now - before, witness);
                 }
-                let previous = std::mem::replace(&mut latest[event], now);
-                if step > tally.first[event] as usize {
-                    observer.repeat(event, Delay::Exactly(now - previous), witness);
-                } else if is_stream {
-                    observer.repeat(event, Delay::AtLeast(now), witness);
+                let [previous, earlier] = latest[event];
+                latest[event] = [Some(now), previous];
+                match previous {
+                    Some(previous) => {
+                        observer.repeat(event, Delay::Exactly(now - previous), witness)
+                    }
+                    None if is_stream => observer.repeat(event, Delay::AtLeast(now), witness),
+                    None => {}
+                }
+                if let Some(earlier) = earlier.filter(|_| is_stream) {
+                    observer.two_repeats(event, now - earlier, witness);
                 }
             }
             automata.step_event(
@@ -135,7 +144,7 @@ impl Walker {
             for (event, &count) in tally.counts.iter().enumerate() {
                 observer.repeat(
                     event,
-                    Delay::AtLeast(now - if count > 0 { latest[event] } else { 0 }),
+                    Delay::AtLeast(now - latest[event][0].filter(|_| count > 0).unwrap_or(0)),
                     witness,
                 );
             }

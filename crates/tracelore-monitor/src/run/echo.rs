@@ -54,7 +54,8 @@ impl Echoes {
                 NoveltyAlarm::Percent(_) => Beat::MAX,
             },
             Breach::Context { .. } | Breach::Neighbour { .. } | Breach::Hasty { .. } => NEARBY,
-            Breach::Period { follows_another: true, .. } => Beat::MAX,
+            Breach::Period { follows_another: true, .. }
+            | Breach::Crowding { follows_another: true, .. } => Beat::MAX,
             _ => 0,
         };
         let mut is_echo = self.latest.replace(beat).is_some_and(|latest| beat - latest <= reach);
@@ -89,7 +90,9 @@ fn culprits(
         Breach::Relation(link) => vec![link.event, link.other],
         Breach::Count { event, .. } => vec![event],
         Breach::Sum { check } => learned.sums[check].iter().map(|&(_, event)| event).collect(),
-        Breach::Period { check, .. } => vec![learned.periods[check]],
+        Breach::Period { check, .. } | Breach::Crowding { check, .. } => {
+            vec![learned.periods[check]]
+        }
         Breach::Context { context } => {
             let next = &learned.sequences.next[context];
             next.iter()

@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
 use super::{
-    moment::{NEVER, Scale, Span, Spot, Ticks},
+    moment::{NEVER, Scale, Span, Spot, Ticks, ticks_in},
     sequence::{Cache, Recent, Sequences},
     violation::{Breach, Violation},
 };
@@ -32,6 +32,7 @@ struct EventChecks {
     min: u64,
     max: Option<u64>,
     period: Option<(usize, Span)>,
+    low_for_two: Ticks,
 }
 
 #[derive(Clone, Debug)]
@@ -54,6 +55,8 @@ pub struct Learned {
 pub struct Mark {
     pub last: Spot,
     pub count: u64,
+    /// The time of the one before the last.
+    earlier: Ticks,
     was_early: bool,
 }
 
@@ -140,6 +143,7 @@ impl Learned {
         for (check, stored) in checks.periods.iter().enumerate().filter(|_| is_timed) {
             let span = span(stored.limits);
             events[periods[check] as usize].period = Some((check, span));
+            events[periods[check] as usize].low_for_two = stored.low_for_two.map_or(0, ticks_in);
             silences.extend(
                 (checks.calibration.per_event && span.high < NEVER)
                     .then_some((periods[check], span.high)),
@@ -216,19 +220,26 @@ impl Learned {
         if let Some(mark) = history.marks.get_mut(place.wrapping_sub(1)) {
             if let Some((check, span)) = checks.period.filter(|_| before.is_some()) {
                 let delay = now.time - mark.last.time;
-                let follows_another = std::mem::replace(&mut mark.was_early, delay < span.low);
+                let is_crowded = mark.count > 1 && now.time - mark.earlier < checks.low_for_two;
+                let follows_another =
+                    std::mem::replace(&mut mark.was_early, delay < span.low || is_crowded);
                 // In a stream, a timer has told of a long silence already.
                 if delay < span.low || (delay > span.high && !self.is_stream()) {
                     found.push(
                         Breach::Period { check, delay: Some(delay), follows_another }
                             .triggered_by(mark.last),
                     );
+                } else if is_crowded {
+                    let delay = now.time - mark.earlier;
+                    found.push(
+                        Breach::Crowding { check, delay, follows_another }.triggered_by(mark.last),
+                    );
                 }
             }
             count += mark.count;
-            (mark.last, mark.count) = (*now, count);
+            (mark.earlier, mark.last, mark.count) = (mark.last.time, *now, count);
         } else {
-            history.marks.push(Mark { last: *now, count, was_early: false });
+            history.marks.push(Mark { last: *now, count, earlier: 0, was_early: false });
             history.places[now.event as usize] = history.marks.len() as u32;
         }
         if let Some(check) = checks.count.filter(|_| checks.max == Some(count - 1)) {

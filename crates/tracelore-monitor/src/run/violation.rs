@@ -47,6 +47,11 @@ pub enum Breach {
         delay: Option<Ticks>,
         follows_another: bool,
     },
+    Crowding {
+        check: usize,
+        delay: Ticks,
+        follows_another: bool,
+    },
     Neighbour {
         check: usize,
         delay: Ticks,
@@ -81,7 +86,7 @@ impl Breach {
             | Self::Timed { .. }
             | Self::Overdue { .. } => 1,
             Self::Count { .. } | Self::Relation(_) | Self::Sum { .. } => 2,
-            Self::Period { .. } => 3,
+            Self::Period { .. } | Self::Crowding { .. } => 3,
             Self::Context { .. } => 4,
             Self::Hasty { .. } | Self::Neighbour { .. } => 5,
             Self::Novelty { .. } => 6,

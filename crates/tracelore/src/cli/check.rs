@@ -139,7 +139,10 @@ impl<'a> Against<'a> {
     fn checker(&self, rules: &[UserRule], schema: &Schema) -> anyhow::Result<Checker> {
         let checker = match &self.model {
             None => Checker::of_rules(rules, schema)?,
-            Some(_) => anyhow::bail!("this model has no checks"),
+            Some(model) if self.args.listed => {
+                Checker::listed(&model.rules, &model.checks, schema)?
+            }
+            Some(model) => Checker::calibrated(&model.checks, schema)?,
         };
         checker.notes().iter().for_each(note);
         Ok(if self.args.all { checker.with_every_violation() } else { checker })
