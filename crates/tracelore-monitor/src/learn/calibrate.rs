@@ -10,10 +10,13 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use tracelore_log::text::{counted, grouped, listed, rounded};
 
-use super::family::{FAMILIES, Family, Levels, OFF};
+use super::family::{FAMILIES, Family, Levels, NOVELTY, OFF};
 
 /// The folds of the second cross-validation, and the blocks into which a stream is cut.
 pub const FOLDS: usize = 10;
+
+/// The margins that are tried, boldest first.
+const MARGINS: [u8; 4] = [2, 3, 4, 6];
 
 /// How many traces, or events of a stream, had each set of scores, by fold. Zeros are left out.
 pub type Scores = FxHashMap<Levels, [u64; FOLDS]>;
@@ -80,9 +83,15 @@ impl fmt::Display for Calibration {
     }
 }
 
-/// The most alarms among `tried` that still vouch for a rate: one more could always come next.
-pub fn allowed_alarms(rate: f64, tried: u64) -> Option<u64> {
-    ((rate * (tried + 1) as f64 + 1e-9) as u64).checked_sub(1)
+/// The rate that some alarms speak for: Jeffreys' estimate, but never less than one in all tried.
+pub fn rate(alarms: u64, tried: u64) -> f64 {
+    (alarms as f64 + 0.5).max(1.0) / (tried + 1) as f64
+}
+
+/// The most alarms among `tried` that keep under a rate, if even none does.
+fn allowed_alarms(rate: f64, tried: u64) -> Option<u64> {
+    let expected = rate * (tried + 1) as f64;
+    (expected >= 1.0).then_some((expected - 0.5) as u64)
 }
 
 /// The levels to run at, and what to expect of them.
@@ -94,43 +103,34 @@ pub fn calibrate(
     asked: Option<f64>,
 ) -> (Levels, Calibration) {
     let ceiling = asked.unwrap_or(if per_event { 0.0001 } else { 0.001 });
-    if std::env::var("DBG").is_ok() {
-        for (r, c) in scores {
-            eprintln!("{:?} {:?}", r.0, c);
-        }
-    }
     let total = tried + set_aside;
     let allowed = allowed_alarms(ceiling, total);
     let budget = allowed.unwrap_or(0).saturating_sub(if asked.is_some() { set_aside } else { 0 });
     // A monitor that lets an unknown event pass is of no use, nor is one that ignores the listed
     // rules only because the log is small. Those may cost a few alarms, and the rate says so.
     let few = (tried / 50).clamp(2, 10).max(budget);
-    let (events, rules) = match (allowed, asked) {
-        (Some(_), Some(_)) => (0, 0),
-        _ => (few, few),
-    };
+    let essential = if allowed.is_some() && asked.is_some() { 0 } else { few };
     let trial = Trial::new(scores, few);
-    let policy = |spend, margin| Policy { events, rules, spend, margin };
-    let needed = trial.alarms(&trial.choose(policy(0, OFF), None), |_| true);
-    let limit = if allowed.is_some() { budget.max(needed) } else { needed + 1 };
-
-    // Nobody asked for the default ceiling to be used up: it buys no tighter bounds.
-    let (spend, margin) = match asked {
-        Some(_) => (budget, 0),
-        None => (allowed_alarms(ceiling / 3.0, total).unwrap_or(0), 2),
-    };
-    let spends = std::iter::successors(Some(spend), |&spend| (spend > 0).then(|| spend * 7 / 8));
-    let bolder = spends.map(|spend| policy(spend, margin));
-    let warier = (margin + 1..=4).map(|margin| policy(0, margin));
-    let outcome = |policy| {
+    let outcome = |(spend, margin)| {
+        let policy = Policy { essential, spend, margin, favours_novelty: asked.is_some() };
         let levels = trial.choose(policy, None);
         (levels, trial.nested_alarms(policy).max(trial.alarms(&levels, |_| true)))
     };
-    let passing = bolder.chain(warier).map(outcome).find(|&(_, alarms)| alarms <= limit);
-    let (levels, alarms) = passing.unwrap_or_else(|| outcome(policy(0, OFF)));
+
+    // Nobody asked for the default ceiling to be used up.
+    let spend = asked.map_or(allowed_alarms(ceiling / 3.0, total).unwrap_or(0), |_| budget);
+    let spends = std::iter::successors(Some(spend), |&spend| (spend > 0).then(|| spend * 7 / 8));
+    let policies = spends
+        .map(|spend| (spend, MARGINS[0]))
+        .chain(MARGINS[1..].iter().map(|&margin| (0, margin)));
+    // Caution that would spare no alarm is not worth its blindness.
+    let wariest = outcome((0, OFF));
+    let limit = spend.max(wariest.1 + u64::from(allowed.is_none()));
+    let (levels, alarms) =
+        policies.map(outcome).find(|&(_, alarms)| alarms <= limit).unwrap_or(wariest);
 
     let alarms = alarms + set_aside;
-    let rate = ((alarms + 1) as f64 / (total + 1) as f64).min(1.0);
+    let rate = rate(alarms, total);
     (
         levels,
         Calibration {
@@ -148,14 +148,15 @@ pub fn calibrate(
 /// A way to choose levels.
 #[derive(Clone, Copy)]
 struct Policy {
-    /// The alarms that unseen events may raise, whatever else is allowed.
-    events: u64,
-    /// The same for the listed rules.
-    rules: u64,
+    /// The alarms that unseen events and the listed rules may each raise, whatever else is allowed.
+    essential: u64,
     /// The alarms that all families may raise together.
     spend: u64,
     /// How many levels a noisy family stays above the one at which it is quiet enough.
     margin: u8,
+    /// Whether the limits on novelty spend first, with no margin. Nearly any fault makes new
+    /// sequences, so an alarm buys the most there; the other families explain a fault better.
+    favours_novelty: bool,
 }
 
 /// The scores that can matter to a choice.
@@ -199,14 +200,26 @@ impl Trial {
 
     /// Starts where no family raises an alarm, then raises all families' quotas in step.
     fn choose(&self, policy: Policy, left_out: Option<usize>) -> Levels {
-        let level = |family, quota| self.level(family, quota, policy.margin, left_out);
+        let is_favoured = |family: &usize| policy.favours_novelty && NOVELTY.contains(family);
+        let level = |family, quota| {
+            self.level(
+                family,
+                quota,
+                if is_favoured(&family) { 0 } else { policy.margin },
+                left_out,
+            )
+        };
         let mut levels = Levels(std::array::from_fn(|family| level(family, 0)));
-        for (family, quota) in [(Family::Events, policy.events), (Family::Rules, policy.rules)] {
-            levels[family] = level(family as usize, quota);
+        for family in [Family::Events, Family::Rules] {
+            levels[family] = level(family as usize, policy.essential);
         }
+        let (first, second): (Vec<_>, Vec<_>) = (0..FAMILIES).partition(is_favoured);
         let quotas = std::iter::successors(Some(1), |quota| Some(quota + 1 + quota / 8));
-        for quota in quotas.take_while(|&quota| quota <= policy.spend) {
-            for family in 0..FAMILIES {
+        let quotas = quotas.take_while(|&quota| quota <= policy.spend);
+        for families in [first, second] {
+            for (quota, &family) in
+                quotas.clone().flat_map(|quota| families.iter().map(move |family| (quota, family)))
+            {
                 let mut tighter = levels;
                 tighter.0[family] = level(family, quota).min(levels.0[family]);
                 if tighter != levels

@@ -1,7 +1,7 @@
 //! The families of checks. Calibration gives each one a level: at level 1 all of its checks run
 //! at their tightest, and each higher level asks for more evidence or allows a wider margin.
 
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, RangeInclusive};
 
 use serde::{Deserialize, Serialize};
 
@@ -39,6 +39,9 @@ pub enum Family {
 }
 
 pub const FAMILIES: usize = Family::EarlyAnswer as usize + 1;
+
+/// The families that limit how many sequences are new.
+pub const NOVELTY: RangeInclusive<usize> = Family::NewPairs as usize..=Family::NewShare as usize;
 
 impl From<Relation> for Family {
     fn from(relation: Relation) -> Self {

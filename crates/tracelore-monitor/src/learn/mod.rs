@@ -119,7 +119,7 @@ impl Checks {
         );
         calibration.alarms = (rules.iter().filter(|rule| rule.violations == 1).count() as u64)
             .min(calibration.tried);
-        calibration.rate *= (calibration.alarms + 1) as f64;
+        calibration.rate = calibrate::rate(calibration.alarms, calibration.tried);
         let exact = rules.iter().filter(|rule| rule.violations == 0).filter_map(RuleCheck::of);
         Ok(Self { rules: exact.collect(), ..Self::empty(parts.schema(), calibration) })
     }
