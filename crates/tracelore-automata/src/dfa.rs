@@ -193,16 +193,4 @@ impl Dfa {
     pub fn run(&self, word: impl IntoIterator<Item = usize>) -> State {
         word.into_iter().fold(State::START, |state, letter| self.next(state, letter))
     }
-
-    /// Marks the states that words of the allowed letters reach.
-    pub fn reachable(&self, allowed: impl Fn(usize) -> bool) -> Vec<bool> {
-        let (mut seen, mut pending) = (vec![false; self.verdicts.len()], vec![State::START]);
-        while let Some(state) = pending.pop() {
-            if !std::mem::replace(&mut seen[state.index()], true) {
-                let letters = (0..self.letters).filter(|&letter| allowed(letter));
-                pending.extend(letters.map(|letter| self.next(state, letter)));
-            }
-        }
-        seen
-    }
 }

@@ -19,7 +19,7 @@ pub(crate) const TRUE: Id = 1;
 /// The variable of a leaf, after all others.
 const LEAF: u32 = u32::MAX;
 const FREE: Id = Id::MAX;
-const MAX_OPERATIONS: usize = 8_000_000;
+const MAX_OPERATIONS: usize = 5_000_000;
 /// Operations recurse once per variable.
 pub(crate) const MAX_VARIABLES: usize = 2_500;
 

@@ -42,11 +42,6 @@ impl Finite {
         Ok(Self { graph, accepting, letters, semantics })
     }
 
-    /// The number of states, with the one that rejects everything, if there is one.
-    pub fn state_count(&self) -> usize {
-        self.graph.len()
-    }
-
     /// A shortest trace of at least one step on which the verdicts of two automata over the same
     /// letters are as wanted.
     pub(crate) fn compare(

@@ -65,7 +65,6 @@ impl Letters {
 
 /// The guard of a set of events, of which event 0 has no variable and event `i` has `i - 1`.
 pub(crate) fn event_set(diagrams: &mut Diagrams, count: usize, has: impl Fn(usize) -> bool) -> Id {
-    diagrams.spend(count);
     let test = |rest, event: usize| diagrams.branch(event as u32 - 1, rest, has(event).into());
     (1..count).rev().fold(has(0).into(), test)
 }

@@ -46,7 +46,7 @@ pub use dfa::{Dfa, State, Verdict};
 pub use finite::Finite;
 pub use judge::{Judge, satisfied};
 pub use letters::Steps;
-pub use limit::{MAX_STATES, TooLarge};
+pub use limit::TooLarge;
 pub use machine::{Class, Machine};
 pub use models::{Count, Models, Shape, asymptotic_density};
 pub use parity::Parity;

@@ -3,7 +3,7 @@
 use tracelore_log::text::grouped;
 
 /// The most states that a construction may reach.
-pub const MAX_STATES: usize = 100_000;
+pub(crate) const MAX_STATES: usize = 100_000;
 
 /// A construction would pass a limit.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

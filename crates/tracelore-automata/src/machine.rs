@@ -88,16 +88,6 @@ impl Machine {
         Self::new(formula, Semantics::Complete, Steps::Events)
     }
 
-    /// For complete traces in which each step is any set of propositions.
-    pub fn for_signals(formula: &Formula) -> Result<Self, TooLarge> {
-        Self::new(formula, Semantics::Complete, Steps::Signals)
-    }
-
-    /// For complete traces of this alphabet's kind.
-    pub fn for_alphabet(formula: &Formula, alphabet: &Alphabet) -> Result<Self, TooLarge> {
-        Self::new(formula, Semantics::Complete, Steps::of(alphabet))
-    }
-
     /// The automaton, whose letters are classes.
     #[inline]
     pub fn dfa(&self) -> &Dfa {
@@ -280,7 +270,9 @@ mod tests {
                 .collect();
             assert_eq!(found, expected, "{formula}");
         }
-        let machine = Machine::for_signals(&"G(!a -> b)".parse().unwrap()).unwrap();
+        let machine =
+            Machine::new(&"G(!a -> b)".parse().unwrap(), Semantics::Complete, Steps::Signals)
+                .unwrap();
         let triggers = |a, b| machine.is_trigger(machine.class(|atom| [a, b][atom]));
         assert!(triggers(false, false) && triggers(false, true) && !triggers(true, false));
     }

@@ -64,6 +64,7 @@ impl<K: Copy + Eq + Hash> Builder<K> {
         edge: &mut impl FnMut(&mut S, (u32, u32)) -> (K, u32),
     ) -> Id {
         if self.copies[id as usize].0 != self.era {
+            self.diagrams.spend(1);
             let node = source.as_ref()[id];
             let copy = if node.is_leaf() {
                 let (key, label) = edge(source, node.pair());

@@ -36,11 +36,9 @@ impl Chain {
         mut visit: impl FnMut(&[W]),
     ) {
         let longest = lengths.last().copied().unwrap_or(0);
-        let doublings = (usize::BITS - longest.leading_zeros()) as usize;
-        let by_doubling =
-            self.states.pow(2).saturating_mul(doublings * (self.states + lengths.len()));
-        let doubles = by_doubling < longest.saturating_mul(self.arcs.len());
-        let powers = if doubles { self.powers(weights, doublings) } else { Vec::new() };
+        let doubles = self.doubling_pays(lengths);
+        let powers =
+            if doubles { self.powers(weights, longest.ilog2() as usize + 1) } else { Vec::new() };
 
         let (mut current, mut next, mut length) = (ends, Vec::new(), 0);
         for &wanted in lengths {
@@ -60,6 +58,14 @@ impl Chain {
             }
             visit(&current);
         }
+    }
+
+    /// Whether squaring the matrix takes fewer products than stepping through these lengths.
+    pub fn doubling_pays(&self, lengths: &[usize]) -> bool {
+        let longest = lengths.last().copied().unwrap_or(0);
+        let doublings = (usize::BITS - longest.leading_zeros()) as usize;
+        let products = self.states.pow(2).saturating_mul(doublings * (self.states + lengths.len()));
+        products < longest.saturating_mul(self.arcs.len())
     }
 
     /// The matrices of the paths of 1, 2, 4, ... arcs.

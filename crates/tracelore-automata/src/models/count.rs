@@ -13,6 +13,7 @@ use crate::limit::{TooLarge, within};
 
 /// The most bits in a finite trace and in a lasso, whose count takes time quadratic in them.
 const MAX_BITS: [usize; 2] = [4_000_000, 100_000];
+const MAX_ARITHMETIC: usize = 20_000_000_000;
 const MAX_UNROLLED_BITS: usize = 128;
 
 /// An exact count of models.
@@ -41,7 +42,8 @@ impl Models {
             MAX_BITS[usize::from(is_lasso)],
             "propositions times steps",
         )?;
-        let count = match Self::new(formula, semantics, Steps::Signals) {
+        let models = Self::new(formula, semantics, Steps::Signals);
+        let count = match models.and_then(|models| models.affordable(length)) {
             Ok(models) => {
                 let weights = valuations(&models.diagrams, used);
                 match &models.loops {
@@ -55,6 +57,19 @@ impl Models {
         };
         let density = share(&count, if is_lasso { length.max(1) } else { 1 }, used * length);
         Ok(Count { models: count << ((all - used) * length), density })
+    }
+
+    /// Refuses a count that would take more than some seconds.
+    fn affordable(self, length: usize) -> Result<Self, TooLarge> {
+        // A short number costs as much as its allocation.
+        let words = (length * self.letters.len() / 64 + 40) as f64;
+        let operations = if self.loops.is_none() && self.chain.doubling_pays(&[length]) {
+            (self.chain.states as f64).powi(3) * words.powf(1.5)
+        } else {
+            self.step_cost() as f64 * length as f64 * words
+        };
+        within(operations as usize, MAX_ARITHMETIC, "operations on digits")?;
+        Ok(self)
     }
 
     /// The lassos of a total length, by Horner's rule.

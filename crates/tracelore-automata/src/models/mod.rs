@@ -161,6 +161,13 @@ impl Models {
         rates.iter().map(chance).collect()
     }
 
+    /// The products that one more step takes.
+    pub(crate) fn step_cost(&self) -> usize {
+        let loops =
+            self.loops.iter().flatten().map(|loops| loops.members.len() * loops.chain.arcs.len());
+        self.chain.arcs.len() + loops.sum::<usize>()
+    }
+
     pub(crate) fn end_weights<W: Weight>(&self) -> Vec<W> {
         self.ends.iter().map(|&end| W::of(end)).collect()
     }

@@ -9,6 +9,7 @@ use crate::limit::{TooLarge, within};
 use crate::models::{Chain, Loops, Models, Scaled, Weight};
 use crate::word::Word;
 
+const MAX_PRODUCTS: usize = 2_000_000_000;
 const MAX_TABLE: usize = 32_000_000;
 
 pub(super) struct Paths {
@@ -28,6 +29,7 @@ impl Paths {
         let loop_states = models.loops.iter().flatten().map(|loops| loops.chain.states);
         let widest = loop_states.fold(models.chain.states, usize::max).max(models.letters.len());
         within(widest.saturating_mul(length), MAX_TABLE, "states times steps")?;
+        within(models.step_cost().saturating_mul(length), MAX_PRODUCTS, "transitions times steps")?;
         let speller = Speller::new(models.letters.clone(), models.diagrams.clone());
         let weights = match method {
             Method::Uniform => speller.shares.clone(),

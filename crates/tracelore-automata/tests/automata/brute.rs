@@ -208,6 +208,17 @@ fn differences_tell_formulas_apart() {
 }
 
 #[test]
+fn a_stream_owes_a_response_without_breaking_it() {
+    let machine =
+        Machine::new(&parse("G(a -> F b) & !c W a"), Semantics::Existential, Steps::Events)
+            .unwrap();
+    let class = |event: char| machine.class(|atom| machine.atoms()[atom].starts_with(event));
+    let verdicts = ["ab", "aba", "c"]
+        .map(|word| machine.dfa().verdict(machine.dfa().run(word.chars().map(class))));
+    assert_eq!(verdicts, [Verdict::Holds, Verdict::Open, Verdict::Broken]);
+}
+
+#[test]
 fn prefixes_do_not_compose() {
     let streams = Traces { semantics: Semantics::Existential, steps: Steps::Signals };
     assert!(streams.equivalent(&parse("F a"), &parse("1")).unwrap());

@@ -1,7 +1,9 @@
 //! Large formulas: those with small automata get them, and the others a refusal.
 
 use itertools::Itertools;
-use tracelore_automata::{Machine, Models, Notation, Parity, Steps, Traces, asymptotic_density};
+use tracelore_automata::{
+    Finite, Machine, Models, Notation, Parity, Steps, Traces, asymptotic_density,
+};
 use tracelore_log::Semantics;
 use tracelore_logic::{Binary, Formula, Unary};
 
@@ -41,6 +43,14 @@ fn nested_untils_have_a_state_each() {
 }
 
 #[test]
+fn a_family_of_two_thousand_events_is_written() {
+    let rule = parse(&format!("G(start -> G!({}))", joined(2_000, " | ", |i| format!("e{i}"))));
+    let automaton = Finite::new(&rule, Semantics::Complete, Steps::Events).unwrap();
+    assert!(automaton.write(Notation::Hoa, "").unwrap().contains("States: 2"));
+    assert_eq!(Machine::for_events(&rule).unwrap().dfa().letter_count(), 3);
+}
+
+#[test]
 fn the_most_propositions_fit_the_stack() {
     let any = |count| {
         let atoms = (0..count).map(|i| Formula::atom(format!("a{i}")));
@@ -77,11 +87,14 @@ fn a_blow_up_is_refused_by_the_name_of_its_limit() {
         Parity::new(&parse(&format!("G(a -> {} b)", "X".repeat(25))), Steps::Signals).unwrap_err();
     assert_eq!(error.to_string(), "the automaton would pass the limit of 100,000 states");
     let copy = parse(&joined(30, " & ", |i| format!("G(a{i} <-> X b{i})")));
-    assert!(Machine::for_signals(&copy).is_err());
+    assert!(Machine::new(&copy, Semantics::Complete, Steps::Signals).is_err());
+    assert!(
+        Models::count(&parse("G(a -> XXXXXXXXXX b)"), &[], Semantics::Complete, 100_000).is_err()
+    );
     assert!(Models::count(&parse("a"), &[], Semantics::Complete, usize::MAX).is_err());
 }
 
-/// A change that makes automata larger shows here; Spot's `ltl2tgba -P -D -C` is the yardstick.
+/// A change that makes automata larger shows here.
 #[test]
 fn random_formulas_have_small_automata() {
     let states = |formula| Parity::new(formula, Steps::Signals).unwrap().state_count();
