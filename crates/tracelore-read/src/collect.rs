@@ -121,7 +121,7 @@ impl<'a> Collector<'a> {
         if !origin.shape.boolean {
             let letters = batch.steps.iter().map(|step| self.builder.event(step)).collect();
             let (limit, what) = match origin.shape.messages {
-                true => (20 * limits::EVENT_TYPES, "distinct messages after masking"),
+                true => (limits::MESSAGES, "distinct messages after masking"),
                 false => (limits::EVENT_TYPES, "event types"),
             };
             Problem::check_limit(self.builder.names().len(), limit, what)?;

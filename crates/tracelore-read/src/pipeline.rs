@@ -39,9 +39,14 @@ pub(crate) struct Feed {
 }
 
 impl Feed {
-    /// Enough of the start of a file to tell its format: two lines, or one of a live input.
-    pub fn head(&self, receiver: &mut dyn Receiver) -> Result<Block, ReadError> {
-        let (mut head, mut lines) = (Block::default(), 0);
+    /// Enough of the start of a file to tell its format: two lines, or one of a live input, and
+    /// more as long as `lacks_more` says so.
+    pub fn head(
+        &self,
+        receiver: &mut dyn Receiver,
+        lacks_more: impl Fn(&str) -> bool,
+    ) -> Result<Block, ReadError> {
+        let (mut head, mut lines, mut retry_at) = (Block::default(), 0, 0);
         loop {
             let block = self.next(receiver)?;
             let ends_line =
@@ -54,8 +59,14 @@ impl Feed {
                 && head.text[..head.text.floor_char_boundary(100)]
                     .trim_start()
                     .starts_with(['<', '{', '[']);
-            if head.last || is_unbroken || lines > usize::from(!self.live && !is_long) {
+            let has_lines = lines > usize::from(!self.live && !is_long);
+            if head.last {
                 return Ok(head);
+            } else if (is_unbroken || has_lines) && (head.text.len() >= retry_at || !is_long) {
+                if !lacks_more(&head.text) {
+                    return Ok(head);
+                }
+                retry_at = 2 * head.text.len();
             }
             check_length(&head)?;
         }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tracelore_log::{Semantics, text::counted};
 
 use crate::batch::{Batch, Skipped};
-use crate::formats::binary;
+use crate::formats::{binary, json};
 use crate::pipeline::{Feed, Pipeline, Receiver};
 use crate::time::Calendar;
 use crate::{CaseHint, Layout, Problem, ReadError, ReadOptions, detect, source};
@@ -127,7 +127,7 @@ impl<'a, C: Consumer> Reader<'a, C> {
             }
         }
         let feed = Feed { blocks: source::blocks(bytes, options, live)?, live };
-        let mut head = feed.head(self)?;
+        let mut head = feed.head(self, |text| json::lacks_first_record(text, options))?;
         if head.last && head.text.trim().is_empty() {
             return Ok(());
         } else if head.text.as_bytes().iter().take(16).skip(1).step_by(2).all(|&byte| byte == 0)

@@ -4,6 +4,8 @@ use super::WILDCARD;
 
 /// Words past this many are not part of a template.
 const WORDS: usize = 100;
+/// A longer word is data.
+const WORD_BYTES: usize = 200;
 
 const LETTER: u8 = 1;
 const DIGIT: u8 = 2;
@@ -97,7 +99,9 @@ fn label_before<'a>(word: &'a str, id: &str) -> Option<&'a str> {
 /// The label of a word that holds a value; nothing for a plain word.
 #[inline]
 fn label_of_value(word: &str, classes: u8) -> Option<&str> {
-    if classes & (DIGIT | JOINT) == 0 {
+    if word.len() > WORD_BYTES {
+        return Some("");
+    } else if classes & (DIGIT | JOINT) == 0 {
         let is_hex = classes & NOT_HEX == 0 && word.len() >= 8;
         return (is_hex || word.len() <= 4 && is_part_of_date(word)).then_some("");
     } else if classes & LETTER == 0 {

@@ -1,7 +1,7 @@
 //! Merging masked messages into templates.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tracelore_log::Names;
 
 use super::{Matcher, WILDCARD, bare, body, is_level, is_outcome, is_plain_word, words};
@@ -38,7 +38,8 @@ pub(crate) fn mine<'a>(messages: impl Iterator<Item = (&'a str, u64)>) -> Vec<St
     };
     let groups =
         bodies.iter().map(|(&body, &lines)| (body, lines)).sorted().map(group).collect_vec();
-    let miner = Miner { vocabulary };
+    let kinds = vocabulary.iter().map(Kind::of).collect();
+    let miner = Miner { vocabulary, kinds };
     let by_length = groups.into_iter().into_group_map_by(|group| group.words.len());
     let merged = by_length.into_iter().flat_map(|(length, groups)| miner.merge(groups, length));
     let templates: Vec<String> = merged.map(|group| miner.text(&group)).sorted().dedup().collect();
@@ -54,8 +55,32 @@ pub(crate) fn mine<'a>(messages: impl Iterator<Item = (&'a str, u64)>) -> Vec<St
     general.into_iter().chain(literal).sorted().collect()
 }
 
+/// What a word says about its place.
+#[derive(Clone, Copy)]
+struct Kind {
+    is_plain: bool,
+    is_key: bool,
+    is_cue: bool,
+    has_digit: bool,
+    tells_events_apart: bool,
+}
+
+impl Kind {
+    fn of(word: &str) -> Self {
+        let is_key = word.ends_with('=');
+        Self {
+            is_plain: is_plain_word(word),
+            is_key,
+            is_cue: CUES.iter().any(|cue| cue.eq_ignore_ascii_case(bare(word))),
+            has_digit: word.contains(|c: char| c.is_ascii_digit()),
+            tells_events_apart: is_key || is_outcome(word) || is_level(word),
+        }
+    }
+}
+
 struct Miner {
     vocabulary: Names,
+    kinds: Vec<Kind>,
 }
 
 impl Miner {
@@ -63,7 +88,7 @@ impl Miner {
         loop {
             let before = groups.len();
             for place in (0..length).rev() {
-                groups = self.merge_at(groups, place);
+                self.merge_at(&mut groups, place);
             }
             if groups.len() == before {
                 return self.merge_rare(groups);
@@ -71,74 +96,84 @@ impl Miner {
         }
     }
 
-    /// Merges the groups that differ only at one place, where their words there are values.
-    fn merge_at(&self, mut groups: Vec<Group>, place: usize) -> Vec<Group> {
-        if groups.iter().map(|group| group.words[place]).all_equal() {
-            return groups;
-        }
-        fn around(group: &Group, place: usize) -> (&[u32], &[u32]) {
-            (&group.words[..place], &group.words[place + 1..])
-        }
-        groups.sort_by(|a, b| around(a, place).cmp(&around(b, place)));
-        for alike in groups.chunk_by_mut(|a, b| around(a, place) == around(b, place)) {
-            if alike.len() > 1 {
-                self.mask_values(alike, place);
-            }
-        }
-        groups.sort_by(|a, b| a.words.cmp(&b.words));
-        let join = |a: Group, b: Group| match a.words == b.words {
-            true => Ok(Group { lines: a.lines + b.lines, ..a }),
-            false => Err((a, b)),
-        };
-        groups.into_iter().coalesce(join).collect()
+    fn kind(&self, word: &u32) -> Kind {
+        self.kinds[*word as usize]
     }
 
-    fn mask_values(&self, alike: &mut [Group], place: usize) {
-        let word = |group: &Group| self.vocabulary.get(group.words[place]);
-        let may_be_value = |group: &&mut Group| !tells_events_apart(word(group));
-        let before = alike[0].words[..place].to_vec();
-        let after = alike[0].words[place + 1..]
-            .iter()
-            .filter(|&&word| is_plain_word(self.vocabulary.get(word)))
-            .count();
-        let mut values: Vec<&mut Group> = alike.iter_mut().filter(may_be_value).collect();
-        let cue = before.last().map(|&word| bare(self.vocabulary.get(word)).to_lowercase());
-        let is_cued = cue.is_some_and(|cue| CUES.contains(&&cue[..]));
-        let has_masked = values.iter().any(|group| group.words[place] == WILD);
-        let rare = values.iter().filter(|group| group.lines <= RARE).count();
-        let is_open = values.len() >= SEVERAL && 3 * rare >= values.len();
-        // The first word of a message says what happened; a long list of those is still no value.
-        let follows_word = before.iter().any(|&word| is_plain_word(self.vocabulary.get(word)));
-        let is_key = before.last().is_some_and(|&word| self.vocabulary.get(word).ends_with('='));
-        let is_many = values.len() >= MANY && (is_open || follows_word && !is_key && after > 0);
-        if values.len() > 1 && is_cued
-            || follows_word && is_open
-            || is_many && (follows_word || after > 1)
-        {
-            values.iter_mut().for_each(|group| group.words[place] = WILD);
-        } else if has_masked {
-            let has_digit =
-                |group: &&mut &mut Group| word(group).contains(|c: char| c.is_ascii_digit());
-            values.iter_mut().filter(has_digit).for_each(|group| group.words[place] = WILD);
+    /// Merges the groups that differ only at one place, where their words there are values.
+    fn merge_at(&self, groups: &mut Vec<Group>, place: usize) {
+        if groups.iter().map(|group| group.words[place]).all_equal() {
+            return;
         }
+        let mut alike = FxHashMap::<_, Vec<&Group>>::default();
+        for group in groups.iter() {
+            alike
+                .entry((&group.words[..place], &group.words[place + 1..]))
+                .or_default()
+                .push(group);
+        }
+        let mut merged = Vec::new();
+        for ((before, after), alike) in alike.into_iter().filter(|(_, alike)| alike.len() > 1) {
+            let values = self.values(before, after, &alike);
+            if values.len() > 1 {
+                let words = [before, &[WILD], after].concat();
+                merged.push((
+                    Group { words, lines: values.iter().map(|group| group.lines).sum() },
+                    values,
+                ));
+            }
+        }
+        let index = |group: &&Group| groups.element_offset(group);
+        let gone: FxHashSet<usize> =
+            merged.iter().flat_map(|(_, values)| values).filter_map(index).collect();
+        let merged: Vec<Group> = merged.into_iter().map(|(group, _)| group).collect();
+        let mut indices = 0..;
+        groups.retain(|_| indices.next().is_some_and(|index| !gone.contains(&index)));
+        groups.extend(merged);
+    }
+
+    /// Of groups with the same words before and after one place, those that have a value there.
+    fn values<'g>(&self, before: &[u32], after: &[u32], alike: &[&'g Group]) -> Vec<&'g Group> {
+        let word = |group: &Group| group.words[before.len()];
+        let mut values = alike.to_vec();
+        values.retain(|group| !self.kind(&word(group)).tells_events_apart);
+        let rare = values.iter().filter(|group| group.lines <= RARE).count();
+        let (is_open, is_many) =
+            (values.len() >= SEVERAL && 3 * rare >= values.len(), values.len() >= MANY);
+        let plain_after = after.iter().filter(|word| self.kind(word).is_plain).count();
+        let are_values = match before.last().map(|word| self.kind(word)) {
+            Some(last) if last.is_cue => true,
+            Some(last) if before.iter().any(|word| self.kind(word).is_plain) => {
+                is_open || is_many && !last.is_key && plain_after > 0
+            }
+            // The first word of a message usually says what happened.
+            _ => is_open && is_many && plain_after > 1,
+        };
+        if !are_values {
+            // `user7` goes with `user12`, which was masked.
+            let has_masked = values.iter().any(|group| word(group) == WILD);
+            values.retain(|group| {
+                has_masked && (word(group) == WILD || self.kind(&word(group)).has_digit)
+            });
+        }
+        values
     }
 
     /// Drain's own step, for rare messages with several values that change together.
     fn merge_rare(&self, groups: Vec<Group>) -> Vec<Group> {
-        let (rare, mut merged): (Vec<_>, Vec<_>) =
+        let (mut rare, mut merged): (Vec<_>, Vec<_>) =
             groups.into_iter().partition(|group| group.lines <= RARE);
+        rare.sort_unstable_by(|a, b| a.words.cmp(&b.words));
         let mut leaves = FxHashMap::<Vec<u32>, Vec<(Group, Vec<Group>)>>::default();
         for group in rare {
-            let word = |word: &u32| self.vocabulary.get(*word);
-            let Some(first) = group.words.iter().position(|known| is_plain_word(word(known)))
-            else {
+            let Some(first) = group.words.iter().position(|word| self.kind(word).is_plain) else {
                 merged.push(group);
                 continue;
             };
             let outcomes =
-                group.words[first..].iter().filter(|known| tells_events_apart(word(known)));
+                group.words[first..].iter().filter(|word| self.kind(word).tells_events_apart);
             let clusters = leaves
-                .entry(group.words.iter().take(first + 1).chain(outcomes).copied().collect())
+                .entry(group.words[..=first].iter().chain(outcomes).copied().collect())
                 .or_default();
             let is_similar = |(cluster, _): &&mut (Group, Vec<Group>)| {
                 let same = cluster
@@ -176,8 +211,4 @@ impl Miner {
         }
         text
     }
-}
-
-fn tells_events_apart(word: &str) -> bool {
-    is_outcome(word) || word.ends_with('=') || is_level(word)
 }

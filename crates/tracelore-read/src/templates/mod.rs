@@ -9,6 +9,8 @@
 mod mask;
 mod mine;
 
+use std::iter::successors;
+
 use rustc_hash::FxHashMap;
 
 pub(crate) use mask::{mask, named_ids};
@@ -75,62 +77,52 @@ fn body(line: &str) -> &str {
     if sentence.count() >= 3 { body } else { line }
 }
 
-/// Finds the template of a masked message.
+/// Finds the template of a masked message, in a trie of the templates' words.
 pub(crate) struct Matcher<'a> {
-    /// Each with its words.
-    templates: Vec<(&'a str, Vec<&'a str>)>,
-    /// Each template is listed under its rarest word.
-    by_word: FxHashMap<&'a str, Vec<usize>>,
+    children: FxHashMap<(usize, &'a str), usize>,
+    /// The template that ends at each node, after the number of its fixed words.
+    ends: Vec<Option<(usize, &'a str)>>,
 }
 
 impl<'a> Matcher<'a> {
     pub fn new(templates: &'a [String]) -> Self {
-        let templates: Vec<_> =
-            templates.iter().map(|text| (&text[..], words(text).collect::<Vec<_>>())).collect();
-        let mut counts = FxHashMap::<&str, usize>::default();
-        templates
-            .iter()
-            .flat_map(|(_, words)| words)
-            .for_each(|word| *counts.entry(word).or_default() += 1);
-        let mut by_word = FxHashMap::<_, Vec<_>>::default();
-        for (index, (_, words)) in templates.iter().enumerate() {
-            let rarest =
-                words.iter().filter(|&&word| word != WILDCARD).min_by_key(|word| counts[*word]);
-            by_word.entry(*rarest.unwrap_or(&WILDCARD)).or_default().push(index);
+        let (mut children, mut ends) = (FxHashMap::default(), vec![None]);
+        for template in templates {
+            let descend = |node, word| {
+                *children.entry((node, word)).or_insert_with(|| {
+                    ends.push(None);
+                    ends.len() - 1
+                })
+            };
+            let node = words(template).fold(0, descend);
+            ends[node] =
+                Some((words(template).filter(|&word| word != WILDCARD).count(), &template[..]));
         }
-        Self { templates, by_word }
+        Self { children, ends }
     }
 
-    /// The matching template with the most fixed words, or else the message itself.
+    /// The matching template with the most fixed words, or else the message itself. A wildcard
+    /// stands for one word; masking joins neighbouring values, so a run of them may stand for fewer.
     pub fn template<'m>(&self, message: &'m str) -> &'m str
     where
         'a: 'm,
     {
         let message = body(message);
-        let message_words: Vec<&str> = words(message).collect();
-        let listed = message_words.iter().filter_map(|word| self.by_word.get(word)).flatten();
-        let matching = listed
-            .map(|&index| &self.templates[index])
-            .filter(|(_, words)| matches(words, &message_words));
-        let fixed = |words: &[&str]| words.iter().filter(|&&word| word != WILDCARD).count();
-        matching.max_by_key(|(text, words)| (fixed(words), *text)).map_or(message, |(text, _)| text)
+        let child = |node, word| self.children.get(&(node, word)).copied();
+        let (mut nodes, mut next) = (vec![0], Vec::new());
+        for word in words(message) {
+            for node in nodes.drain(..) {
+                next.extend(child(node, word));
+                next.extend(successors(child(node, WILDCARD), |&node| child(node, WILDCARD)));
+            }
+            next.sort_unstable();
+            next.dedup();
+            std::mem::swap(&mut nodes, &mut next);
+        }
+        nodes
+            .iter()
+            .filter_map(|&node| self.ends[node])
+            .max()
+            .map_or(message, |(_, template)| template)
     }
-}
-
-/// A wildcard stands for one word. Masking joins neighbouring values, so a run of wildcards may
-/// stand for fewer.
-fn matches(template: &[&str], message: &[&str]) -> bool {
-    let mut rest = message;
-    let mut runs = template.chunk_by(|a, b| *a == WILDCARD && *b == WILDCARD).peekable();
-    while let Some(run) = runs.next() {
-        let Some((_, others)) =
-            rest.split_first().filter(|(word, _)| [WILDCARD, word].contains(&run[0]))
-        else {
-            return false;
-        };
-        let next = runs.peek().map(|run| &run[0]);
-        rest = &others
-            [others.iter().take(run.len() - 1).take_while(|&word| Some(word) != next).count()..];
-    }
-    rest.is_empty()
 }

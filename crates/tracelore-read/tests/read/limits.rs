@@ -36,6 +36,13 @@ fn too_many_event_types_or_columns_are_refused() {
 }
 
 #[test]
+fn a_long_first_record_is_read() {
+    let record = serde_json::json!({"data": vec![1; 100_000], "event": "a"});
+    let text = serde_json::to_string_pretty(&[&record, &record]).unwrap();
+    assert_eq!(traces(&input("a.json", text).log), ["a.json: a a"]);
+}
+
+#[test]
 fn an_endless_line_is_refused() {
     let megabyte = zstd::encode_all(&[b'x'; 1 << 20][..], 1).unwrap();
     let start = zstd::encode_all(&b"case,event\n1,a\n1,"[..], 1).unwrap();

@@ -6,6 +6,8 @@ use std::fmt;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use crate::{Problem, limits};
+
 #[derive(serde::Deserialize)]
 pub(super) struct Key<'a>(#[serde(borrow)] pub Cow<'a, str>);
 
@@ -27,6 +29,8 @@ impl<'a> Visitor<'a> for Object<'a> {
     fn visit_map<M: MapAccess<'a>>(mut self, mut map: M) -> Result<Self, M::Error> {
         while let Some(member) = map.next_entry()? {
             self.0.push(member);
+            Problem::check_limit(self.0.len(), limits::COLUMNS, "fields")
+                .map_err(serde::de::Error::custom)?;
         }
         Ok(self)
     }

@@ -57,6 +57,7 @@ fn members(text: &str) -> impl Iterator<Item = (String, &str)> {
         rest = after.and_then(|after| after.trim_start().strip_prefix(','));
         Some((key, value))
     })
+    .take(limits::COLUMNS)
 }
 
 /// The text from the first record on, and whether the records are in an array.
@@ -84,6 +85,13 @@ fn records<'a>(text: &'a str, options: &ReadOptions) -> (&'a str, bool) {
         .filter(is_list)
         .max_by_key(longest)
         .map_or((text, false), |(_, list)| (&list[1..], true))
+}
+
+/// Whether the start of a file is JSON whose first record is still to be finished.
+pub(crate) fn lacks_first_record(text: &str, options: &ReadOptions) -> bool {
+    let is_cut =
+        || first_value::<IgnoredAny>(records(text, options).0).is_err_and(|error| error.is_eof());
+    (starts_json(text) || text.trim() == "{") && is_cut() && dialect(text, options) != Format::Otlp
 }
 
 pub(crate) fn dialect(text: &str, options: &ReadOptions) -> Format {
