@@ -19,6 +19,9 @@ use crate::{
     spec::{Body, Bounded, Interval, Unit},
 };
 
+/// A stream is taken to be under way for as long as a rule usually takes to trigger this often.
+const WARM_UP: u64 = 4;
+
 /// A rule in LTL, listed or the user's.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Stated {
@@ -32,6 +35,8 @@ pub(crate) struct Stated {
     pub limits: Option<Limits>,
     /// The time after a trace's first event outside which it ignores events.
     pub window: Option<Span>,
+    /// For so many steps, what it lacks from the past may lie before the start of a stream.
+    pub warm_up: u64,
 }
 
 /// Checks or rules, ready for [`Checker::check`] or a [`Monitor`](crate::Monitor). The schema that
@@ -68,6 +73,7 @@ impl Checker {
     /// A model's calibrated checks. The violations of one cause make one finding.
     pub fn calibrated(checks: &Checks, schema: &Schema) -> Result<Self, CheckError> {
         let mut builder = Builder::for_model(checks.clone(), schema)?;
+        let is_cut = checks.calibration.per_event && !checks.boolean;
         for rule in &checks.rules {
             let scale = if checks.clock.is_some() { Scale::Time } else { Scale::Steps };
             builder.add_listed(Stated {
@@ -78,6 +84,11 @@ impl Checker {
                 delay: rule.delay.map(|limits| Span::new(limits.low, limits.high, scale)),
                 limits: rule.delay,
                 window: None,
+                warm_up: if is_cut {
+                    WARM_UP.saturating_mul(checks.calibration.tried) / rule.triggers.max(1)
+                } else {
+                    0
+                },
             })?;
         }
         Ok(Self { merges: true, ..builder.finish() })

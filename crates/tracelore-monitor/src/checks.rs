@@ -173,14 +173,11 @@ pub(crate) struct NoveltyCheck {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum NoveltyAlarm {
-    /// So many of the last [`FRAME`] steps.
+    /// So many different ones in a [`Frame`](crate::window::Frame).
     Burst(u32),
     /// So many percent of a whole trace's steps.
     Percent(u32),
 }
-
-/// The steps over which a burst is counted: the bits of one word.
-pub(crate) const FRAME: u32 = u64::BITS;
 
 /// A node of the trie of sequences. `None` is the start or the end of a trace.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,5 +1,7 @@
 //! The last few events of a trace, packed in one word.
 
+use std::collections::VecDeque;
+
 /// The most events in a sequence.
 pub const LONGEST: usize = 5;
 
@@ -49,5 +51,24 @@ impl Packing {
     /// The last `length` symbols, oldest first.
     pub fn symbols(self, window: u64, length: usize) -> impl Iterator<Item = u32> {
         (0..length).rev().map(move |age| self.suffix(window >> (self.bits * age), 1) as u32)
+    }
+}
+
+/// The steps over which a burst of new sequences is counted.
+pub const FRAME: u64 = 64;
+
+/// The new sequences of the latest steps. A new loop counts once, however often it turns.
+#[derive(Clone, Debug, Default)]
+pub struct Frame(VecDeque<(u64, u64)>);
+
+impl Frame {
+    /// Notes a new sequence. Unless it is here already, tells how many now are.
+    pub fn add(&mut self, step: u64, sequence: u64) -> Option<u32> {
+        while self.0.pop_front_if(|&mut (then, _)| step - then >= FRAME).is_some() {}
+        if self.0.iter().any(|&(_, known)| known == sequence) {
+            return None;
+        }
+        self.0.push_back((step, sequence));
+        Some(self.0.len() as u32)
     }
 }

@@ -38,8 +38,8 @@ impl Reader<'_> {
         }
         let unlocks = self.classes(|other| self.survives(self.dfa().next(state, other), class));
         match self.describe(&unlocks) {
-            Some(events) => format!("{events} first"),
-            None => format!("no {} here", quoted(event)),
+            Some(events) if !unlocks[0] => format!("{events} first"),
+            _ => format!("no {} here", quoted(event)),
         }
     }
 

@@ -83,8 +83,19 @@ impl Checks {
 
         let facts = parts.run(&Observe { walk: walk.clone(), events: schema.alphabet.len() })?;
         let sums = facts.fingerprints.sums(&facts.counts, None);
-        let rehearsal =
-            Rehearse::new(walk, facts, watched.iter().map(|rule| rule.triggers).collect(), &sums);
+        // On a stream, the order of periodic events is a matter of their phases, which drift.
+        let is_periodic = |name: &String| {
+            schema
+                .alphabet
+                .find(name)
+                .is_some_and(|event| bits::period(&facts.counts, &facts.repeats[event]).is_some())
+        };
+        let is_by_phase =
+            |rule: &RuleCheck| is_stream && rule.formula.atoms().iter().all(is_periodic);
+        let watched: Vec<_> =
+            watched.into_iter().map(|rule| (!is_by_phase(&rule)).then_some(rule)).collect();
+        let triggers = watched.iter().map(|rule| Some(rule.as_ref()?.triggers)).collect();
+        let rehearsal = Rehearse::new(walk, facts, triggers, &sums);
         let scores = parts.run(&rehearsal)?.into_iter().collect();
         let facts = rehearsal.facts;
         let tried = if is_stream { facts.steps } else { facts.counts.traces };
@@ -158,11 +169,14 @@ impl Checks {
             facts.sequences.contexts(Packing::new(names.len()), levels, &self.novelty, names);
     }
 
-    fn add_rules(&mut self, watched: Vec<RuleCheck>, facts: &Facts, levels: &Levels) {
+    fn add_rules(&mut self, watched: Vec<Option<RuleCheck>>, facts: &Facts, levels: &Levels) {
         for ((rule, violations), answers) in
             watched.into_iter().zip(&facts.violations).zip(&facts.answers)
         {
-            if violations.times == 0 && levels.admits(Family::Rules, rule.triggers) {
+            if let Some(rule) = rule
+                && violations.times == 0
+                && levels.admits(Family::Rules, rule.triggers)
+            {
                 // The steps between two events of a case say little; a stream has no other end.
                 let is_timed = self.clock.is_some() || self.calibration.per_event;
                 let delay = answers.limits(ANSWER, levels, self.unit()).filter(|_| is_timed);

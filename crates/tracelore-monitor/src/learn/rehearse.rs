@@ -22,8 +22,8 @@ use crate::window::Packing;
 pub struct Rehearse {
     walk: Walk,
     pub(super) facts: Facts,
-    /// How often each watched rule was triggered.
-    triggers: Vec<u64>,
+    /// How often each watched rule was triggered, unless it will not be run.
+    triggers: Vec<Option<u64>>,
     nearly_required: Vec<usize>,
     near_misses: Option<NearMisses>,
     /// For each fold, the relations between counts that hold only without it.
@@ -32,7 +32,7 @@ pub struct Rehearse {
 }
 
 impl Rehearse {
-    pub(super) fn new(walk: Walk, facts: Facts, triggers: Vec<u64>, sums: &[Sum]) -> Self {
+    pub(super) fn new(walk: Walk, facts: Facts, triggers: Vec<Option<u64>>, sums: &[Sum]) -> Self {
         let near_sums = |fold| {
             let mut near = facts.fingerprints.sums(&facts.counts, Some(fold));
             near.retain(|sum| !sums.contains(sum));
@@ -151,14 +151,14 @@ impl Observer for Judge<'_> {
     #[inline]
     fn answer(&mut self, rule: usize, delay: Delay, _: Witness) {
         let violations = self.round.facts.violations[rule];
-        if violations.times == 0 {
+        if violations.times == 0 && self.round.triggers[rule].is_some() {
             self.round.facts.answers[rule].score(delay, ANSWER, &mut self.unit);
         }
     }
 
     fn broken(&mut self, rule: usize, _: Witness) {
         if self.round.facts.violations[rule].has_one_witness() {
-            self.unit.raise(Family::Rules, evidence_level(self.round.triggers[rule]));
+            self.unit.raise(Family::Rules, self.round.triggers[rule].map_or(0, evidence_level));
         }
     }
 }

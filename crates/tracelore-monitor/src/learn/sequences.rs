@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     checks::{Context, NoveltyAlarm, NoveltyCheck},
-    window::{LONGEST, Packing},
+    window::{Frame, LONGEST, Packing},
 };
 
 /// With more distinct sequences than this, only shorter ones are kept.
@@ -188,7 +188,7 @@ pub struct Surprises {
 /// The new sequences of one trace so far.
 #[derive(Default)]
 pub struct Novelty {
-    frames: [u64; BURSTS.len()],
+    frames: [Frame; BURSTS.len()],
     steps: u64,
     new_runs: u64,
 }
@@ -196,15 +196,15 @@ pub struct Novelty {
 impl Surprises {
     #[inline]
     pub fn score(&self, packing: Packing, window: u64, novelty: &mut Novelty, scores: &mut Levels) {
-        novelty.frames.iter_mut().for_each(|frame| *frame <<= 1);
         novelty.steps += 1;
         let Some(surprise) = self.windows.get(&packing.suffix(window, self.length)) else { return };
         scores.raise(Family::NextEvent, surprise.level);
         novelty.new_runs += u64::from(self.length == LONGEST);
         for ((family, length), frame) in BURSTS.into_iter().zip(&mut novelty.frames) {
-            if (surprise.shortest.into()..=self.length).contains(&length) {
-                *frame |= 1;
-                scores.raise(family, rungs_passed(&BURST_SIZES, |size| frame.count_ones() >= size));
+            if (surprise.shortest.into()..=self.length).contains(&length)
+                && let Some(new) = frame.add(novelty.steps, packing.suffix(window, length))
+            {
+                scores.raise(family, rungs_passed(&BURST_SIZES, |size| new >= size));
             }
         }
     }

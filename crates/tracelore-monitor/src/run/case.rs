@@ -1,5 +1,6 @@
 //! All checks over one trace, a step at a time. Whole files and live input both go through here.
 
+use tracelore_automata::{State, Verdict};
 use tracelore_log::Semantics;
 
 use super::{
@@ -114,6 +115,8 @@ impl Case {
         let mut expect =
             |scale: Scale, by: Ticks| due[scale as usize] = due[scale as usize].min(by);
         let report = |runner: &Runner, outcome| match (outcome, &checker.rules[runner.rule].delay) {
+            (Outcome::Broken { state: State::START, .. }, _)
+                if position <= checker.rules[runner.rule].warm_up => {}
             (Outcome::Broken { state, class, trigger }, _) => {
                 found.push(
                     Breach::Automaton { runner: runner.place, state, class: Some(class) }
@@ -203,6 +206,18 @@ impl Case {
     /// Judges the end of the trace, or notes what is still owed if the trace was only cut short.
     pub fn finish(&mut self, checker: &Checker, desk: &mut Desk) {
         if matches!(checker.semantics, Semantics::Existential | Semantics::Lasso) {
+            // Only in an empty trace can a rule that nothing satisfies be still unbroken.
+            let is_hopeless = |runner: &&Runner| {
+                self.last.position == 0
+                    && runner.machine.dfa().verdict(State::START) == Verdict::Broken
+            };
+            for runner in checker.automata.runners.iter().filter(is_hopeless) {
+                desk.violations.push(
+                    Breach::Automaton { runner: runner.place, state: State::START, class: None }
+                        .triggered_by(None),
+                );
+            }
+            self.settle(checker, desk, When::End);
             return self.note_open(checker, desk);
         }
         for scale in [Scale::Time, Scale::Steps] {

@@ -9,8 +9,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::{learned::Learned, moment::Symbol, violation::Breach};
 use crate::{
     Checker,
-    checks::{FRAME, NoveltyAlarm},
-    window::LONGEST,
+    checks::NoveltyAlarm,
+    window::{FRAME, LONGEST},
 };
 
 /// Counts two for each step: the step itself, then the silence or the end after it.
@@ -50,7 +50,7 @@ impl Echoes {
     ) -> bool {
         let reach = match *breach {
             Breach::Novelty { check, .. } => match learned.checks.novelty[check].alarm {
-                NoveltyAlarm::Burst(_) => 2 * Beat::from(FRAME),
+                NoveltyAlarm::Burst(_) => 2 * FRAME,
                 NoveltyAlarm::Percent(_) => Beat::MAX,
             },
             Breach::Context { .. } | Breach::Neighbour { .. } | Breach::Hasty { .. } => NEARBY,

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use super::violation::{Breach, Violation};
 use crate::{
     CheckError, Checks,
-    checks::{FRAME, NoveltyAlarm},
-    window::{LONGEST, Packing},
+    checks::NoveltyAlarm,
+    window::{FRAME, Frame, LONGEST, Packing},
 };
 
 #[derive(Clone, Debug)]
@@ -22,15 +22,12 @@ pub struct Sequences {
 }
 
 /// The latest steps of a trace.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Recent {
     pub window: u64,
     steps: u64,
-    /// By length, a bit for each of the latest steps at which the sequence was new.
-    frames: [u64; LONGEST + 1],
-    /// The steps at which `frames` was last brought up to date.
-    frames_at: u64,
-    new: [u64; LONGEST + 1],
+    /// For each limit on novelty, once there is any, the new sequences of late and in all.
+    new: Vec<(Frame, u64)>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -131,8 +128,8 @@ impl Sequences {
                 .defies
                 .map(|context| Breach::Context { context: context as usize }.triggered_by(None)),
         );
-        if verdict.new != 0 || event.is_none() {
-            recent.count_novelty(checks, verdict.new, event.is_none(), found);
+        if verdict.new != 0 || (event.is_none() && !recent.new.is_empty()) {
+            recent.count_novelty(checks, self.packing, verdict.new, event.is_none(), found);
         }
     }
 
@@ -158,28 +155,28 @@ impl Recent {
     fn count_novelty(
         &mut self,
         checks: &Checks,
+        packing: Packing,
         lengths: u8,
         at_end: bool,
         found: &mut Vec<Violation>,
     ) {
-        let passed = self.steps - std::mem::replace(&mut self.frames_at, self.steps);
-        let is_new = |length: usize| u64::from(lengths >> length & 1);
-        for length in 2..=LONGEST {
-            self.frames[length] =
-                self.frames[length].unbounded_shl(passed.min(FRAME.into()) as u32) | is_new(length);
-            self.new[length] += is_new(length);
-        }
-        for (check, limit) in checks.novelty.iter().enumerate() {
-            let (in_frame, in_all) =
-                (self.frames[limit.length].count_ones(), self.new[limit.length]);
+        self.new.resize_with(checks.novelty.len(), Default::default);
+        for (check, (limit, (frame, in_all))) in
+            checks.novelty.iter().zip(&mut self.new).enumerate()
+        {
+            let is_new = lengths >> limit.length & 1 == 1;
+            *in_all += u64::from(is_new);
             let (new, steps) = match limit.alarm {
-                NoveltyAlarm::Burst(size) if is_new(limit.length) == 1 && in_frame >= size => {
-                    (in_frame.into(), self.steps.min(FRAME.into()))
+                NoveltyAlarm::Burst(size) if is_new => {
+                    match frame.add(self.steps, packing.suffix(self.window, limit.length)) {
+                        Some(new) if new >= size => (new.into(), self.steps.min(FRAME)),
+                        _ => continue,
+                    }
                 }
                 NoveltyAlarm::Percent(percent)
-                    if at_end && 100 * in_all >= u64::from(percent) * self.steps =>
+                    if at_end && 100 * *in_all >= u64::from(percent) * self.steps =>
                 {
-                    (in_all, self.steps)
+                    (*in_all, self.steps)
                 }
                 _ => continue,
             };

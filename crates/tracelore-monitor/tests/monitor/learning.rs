@@ -15,7 +15,7 @@ fn one_fault_is_one_finding_that_names_it() {
     let cases = [
         ("open task done exit", "close"),
         ("open task done", "close"),
-        ("open task done task close exit", "done"),
+        ("open task done task close exit", "task"),
         ("open task done dance close exit", "dance"),
         ("open task done close exit task", "exit"),
         ("open task done close close exit", "close"),
@@ -42,7 +42,7 @@ fn a_stream_has_periods_and_deadlines() {
     let checks = learn(&stream(bus(rng)));
     assert!(checks.notable().iter().any(|rule| rule.text.starts_with("\"slow\" repeats every")));
     let normal = bus(rng);
-    assert!(findings(&checks, &stream(normal.clone())).len() <= 1);
+    assert_eq!(findings(&checks, &stream(normal.clone())), []);
 
     let about = |frames: Timed, name: &str| {
         let found = findings(&checks, &stream(frames));
