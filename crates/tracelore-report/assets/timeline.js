@@ -1,0 +1,153 @@
+
+// A trace as a timeline: a lane for each event or proposition, and a dot for each step.
+
+const WIDTH = 1080;
+const LANE = 22;
+const MAX_LANES = 12;
+const STEPS_IN_VIEW = 48;
+const MAX_LABEL = 32;
+
+/** As `Clock::format_delay` writes it. */
+function delayText(ticks) {
+  const units = [[86400, "d"], [3600, "h"], [60, "min"], [1, "s"], [1e-3, "ms"], [1e-6, "µs"], [1e-9, "ns"]];
+  const delay = ticks / data.ticksPerUnit;
+  const rounded = (number) => String(number >= 100 ? Math.round(number) : +number.toPrecision(3));
+  if (!data.dated) return rounded(delay);
+  const [size, unit] = units.find(([size]) => delay >= size) ?? units[3];
+  return `${rounded(delay / size)} ${unit}`;
+}
+
+/** The steps that the page holds of a trace, from one position to another. */
+function stepsOf(trace, from, to) {
+  const steps = [];
+  for (const [first, letters, gaps] of trace.stretches) {
+    if (first >= to || first + letters.length < from) continue;
+    let ticks = 0;
+    for (let at = 0; at < letters.length && first + at < to; at++) {
+      ticks += gaps[at] ?? 0;
+      if (first + at + 1 < from) continue;
+      const names = data.letters[letters[at]].map((name) => data.texts[name]);
+      steps.push({ position: first + at + 1, names, ticks, gap: at > 0 ? gaps[at] : undefined });
+    }
+  }
+  return steps;
+}
+
+/** The lanes' names. Those that the finding mentions come first, even if they never happen. */
+function lanesOf(steps, finding) {
+  const quoted = [finding.expected, finding.seen, finding.text].flatMap(sentence).filter((node) => node.nodeType);
+  const marked = steps.filter((step) => [finding.trigger, finding.position].includes(step.position));
+  const key = new Set([...marked.flatMap((step) => (data.boolean ? [] : step.names)), ...quoted.map((node) => node.textContent)]);
+  const present = steps.flatMap((step) => step.names);
+  const kept = new Set([...new Set([...[...key].slice(0, MAX_LANES - 3), ...present])].slice(0, MAX_LANES));
+  const lanes = [...new Set([...present, ...kept])].filter((name) => kept.has(name));
+  return { lanes, key, hasOthers: present.some((name) => !kept.has(name)) };
+}
+
+function drawSteps(steps, finding, toScale) {
+  const { trace } = finding;
+  const { lanes, key, hasOthers } = lanesOf(steps, finding);
+  const shortened = (name) =>
+    name.length > MAX_LABEL ? `${name.slice(0, MAX_LABEL / 2)}…${name.slice(1 - MAX_LABEL / 2)}` : name;
+  const labels = [...lanes.map(shortened), ...(hasOthers ? ["(others)"] : [])];
+  const left = 16 + 7.2 * Math.max(6, ...labels.map((label) => label.length));
+  const [top, right] = [46, WIDTH - 8];
+  const bottom = top + LANE * Math.max(labels.length, 1);
+  const y = (name) => top + LANE * ((lanes.includes(name) ? lanes.indexOf(name) : lanes.length) + 0.5);
+
+  // The end of the trace takes a column of its own.
+  const showsEnd = (steps.at(-1)?.position ?? 0) === trace.length && finding.atEnd;
+  const [first, last] = [left + 50, right - (showsEnd ? 120 : 60)];
+  const duration = steps.length ? steps.at(-1).ticks - steps[0].ticks : 0;
+  steps.forEach((step, column) => {
+    const share = toScale && duration ? (step.ticks - steps[0].ticks) / duration : column / (steps.length - 1 || 1);
+    step.x = first + share * (last - first);
+  });
+  const xOf = (position) => steps.find((step) => step.position === position)?.x;
+  const spot = finding.atEnd ? (showsEnd ? right - 60 : undefined) : xOf(finding.position);
+  const trigger = xOf(finding.trigger) === spot ? undefined : xOf(finding.trigger);
+
+  const mark = (x, tone, text, row) => {
+    if (x === undefined) return null;
+    const [width, y] = [14 + 6.8 * text.length, 2 + 21 * row];
+    const centre = Math.min(x, WIDTH - width / 2);
+    return svg("g", { class: `mark ${tone}` },
+      svg("line", { x1: x, x2: x, y1: y + 18, y2: bottom }),
+      svg("rect", { x: centre - width / 2, y, width, height: 19, rx: 9.5 }),
+      svg("text", { x: centre, y: y + 13.5 }, text));
+  };
+  const dots = (step) => {
+    const isSpot = step.position === finding.position && !finding.atEnd;
+    const isTrigger = step.position === finding.trigger;
+    const role = isSpot ? "spot" : isTrigger ? "trigger" : trace.flagged.includes(step.position) ? "other" : "";
+    const wait = step.gap === undefined ? "" : `, ${delayText(step.gap)} after the step before`;
+    const note = role === "other" ? " (another finding)" : "";
+    return step.names.map((name) =>
+      svg("circle", { class: role || (key.has(name) ? "key" : ""), cx: step.x, cy: y(name), r: isSpot || isTrigger ? 7 : 4.5 },
+        svg("title", {}, `step ${grouped(step.position)}: ${name}${wait}${note}`)));
+  };
+
+  // Times count from the finding, so that they stay telling far into a long trace.
+  const origin = steps.find((step) => step.position === finding.position) ?? steps[0];
+  const relative = (ticks) => (ticks < 0 ? "−" : ticks > 0 ? "+" : "") + delayText(Math.abs(ticks));
+  const ticked = [];
+  for (const step of [origin, steps.find((step) => step.x === trigger), ...steps]) {
+    if (step && ticked.every((other) => Math.abs(other.x - step.x) > 64)) ticked.push(step);
+  }
+  const isTimed = data.ticksPerUnit !== null;
+  const tick = (x, row, text, align = "") => svg("text", { class: `tick ${align}`, x, y: bottom + 16 + 15 * row }, text);
+  const height = bottom + (isTimed ? 37 : 22);
+  const path = steps.map((step, at) =>
+    `${steps[at - 1]?.position === step.position - 1 ? "L" : "M"}${step.x},${y(step.names[0])}`);
+  const isCrowded = Math.abs(spot - trigger) < 130;
+
+  return svg("svg", { role: "img", "aria-label": `Timeline of ${trace.name}`, viewBox: `0 0 ${WIDTH} ${height}`, style: `--width: ${WIDTH}px` },
+    labels.flatMap((label, lane) => [
+      lane % 2 === 0 && svg("rect", { class: "lane", x: 0, y: top + LANE * lane, width: right, height: LANE, rx: 4 }),
+      svg("text", { class: key.has(lanes[lane]) ? "end key" : "end quiet", x: left - 8, y: top + LANE * lane + 15 },
+        label, label !== (lanes[lane] ?? label) && svg("title", {}, lanes[lane])),
+    ]),
+    trigger < spot && svg("rect", { class: "owed", x: trigger, y: top, width: spot - trigger, height: bottom - top }),
+    !data.boolean && steps.length > 0 && svg("path", { class: "path", d: path.join("") }),
+    trace.loopStart !== null && mark(xOf(trace.loopStart + 1), "key", "loop starts", 0),
+    mark(trigger, "trigger", "rule applies", isCrowded ? 0 : 1),
+    mark(spot, "spot", finding.atEnd ? "✕ trace ends" : `✕ ${finding.kind}`, 1),
+    steps.flatMap(dots),
+    tick(left - 8, 0, "step", "end"),
+    isTimed && tick(left - 8, 1, "time", "end"),
+    ticked.flatMap((step) => [tick(step.x, 0, grouped(step.position)), isTimed && tick(step.x, 1, relative(step.ticks - origin.ticks))]));
+}
+
+/** The steps around a finding, with controls to move along them and to space them by time. */
+function timeline(finding) {
+  const { trace, position, trigger } = finding;
+  const [before, letters] = trace.stretches.findLast(([first]) => first < position) ?? [0, []];
+  const [lowest, highest] = [before + 1, before + letters.length];
+  const clamped = (from) => Math.max(lowest, Math.min(from, highest - STEPS_IN_VIEW + 1));
+  let from = clamped(position - (STEPS_IN_VIEW * 2) / 3);
+
+  const caption = html("span", {});
+  const picture = html("div", { class: "scroll", tabindex: 0 });
+  const toScale = html("input", { type: "checkbox" });
+  const [earlier, later] = [["Earlier", -1], ["Later", 1]].map(([text, sign]) => {
+    const button = html("button", { type: "button" }, text);
+    button.hidden = letters.length <= STEPS_IN_VIEW;
+    button.addEventListener("click", () => {
+      from = clamped(from + (sign * STEPS_IN_VIEW) / 2);
+      draw();
+    });
+    return button;
+  });
+  function draw() {
+    const to = Math.min(highest, from + STEPS_IN_VIEW - 1);
+    const far = trigger < from && position >= from && position <= to ? stepsOf(trace, trigger, trigger) : [];
+    picture.replaceChildren(drawSteps([...far, ...stepsOf(trace, from, to)], finding, toScale.checked));
+    const [all, range] = [grouped(trace.length), `Steps ${grouped(from)} to ${grouped(to)}`];
+    caption.textContent = to - from + 1 === trace.length ? "The whole trace" : `${range} of ${all}${far.length ? ", and the trigger" : ""}`;
+    [earlier.ariaDisabled, later.ariaDisabled] = [from === lowest, to === highest];
+  }
+  toScale.addEventListener("change", draw);
+  draw();
+  const scale = data.ticksPerUnit !== null && html("label", {}, toScale, "Space steps by time");
+  return html("div", { class: "timeline" }, picture, html("div", { class: "tools" }, caption, scale, earlier, later));
+}

@@ -1,0 +1,212 @@
+//! States and labelled arrows, laid out in layers.
+
+use dagre::layout::types::LabelPos;
+use dagre::{EdgeLabel, GraphLabel, LayoutOptions, NodeLabel, RankDir};
+use itertools::Itertools;
+use maud::{Markup, html};
+
+use super::{picture, px};
+use crate::words::shortened;
+
+const RADIUS: f64 = 25.0;
+const LOOP_REACH: f64 = 26.0;
+const LINE_HEIGHT: f64 = 15.0;
+/// On the wide side, because the reader's font is not known.
+const CHARACTER_WIDTH: f64 = 6.9;
+const MAX_CHARACTERS: usize = 34;
+const MARGIN: f64 = 8.0;
+/// The room for the arrow into the start state.
+const ENTRY: f64 = 22.0;
+
+type Point = [f64; 2];
+
+/// State 0 is the start. There is at most one arrow from one state to another.
+pub struct Graph {
+    pub states: Vec<State>,
+    pub arrows: Vec<Arrow>,
+}
+
+pub struct State {
+    pub class: &'static str,
+    pub lines: Vec<String>,
+}
+
+pub struct Arrow {
+    pub from: usize,
+    pub to: usize,
+    pub class: &'static str,
+    /// Each with its class.
+    pub lines: Vec<(&'static str, String)>,
+    pub thickness: f64,
+}
+
+/// Where everything goes.
+struct Layout {
+    size: Point,
+    /// The direction of the flow, as a unit vector.
+    flow: Point,
+    centres: Vec<Point>,
+    /// The bends of each arrow and the centre of its label; `None` for a loop.
+    routes: Vec<Option<(Vec<Point>, Point)>>,
+}
+
+impl Arrow {
+    fn label_size(&self) -> Point {
+        let longest = self.lines.iter().map(|(_, line)| line.chars().count()).max().unwrap_or(0);
+        let width = longest.min(MAX_CHARACTERS) as f64 * CHARACTER_WIDTH + 6.0;
+        [width, self.lines.len() as f64 * LINE_HEIGHT + 2.0]
+    }
+}
+
+impl Graph {
+    /// Left to right if that is at most this wide, or else in the narrower direction.
+    pub fn draw(&self, description: &str, width: f64) -> Markup {
+        let mut layout = self.layout(RankDir::LR);
+        if layout.size[0] > width {
+            let downwards = self.layout(RankDir::TB);
+            layout = std::cmp::min_by(layout, downwards, |a, b| a.size[0].total_cmp(&b.size[0]));
+        }
+        let Layout { size, flow, centres, routes } = layout;
+        let routed = self.arrows.iter().zip(routes).map(|(arrow, route)| {
+            let (from, to) = (centres[arrow.from], centres[arrow.to]);
+            let (points, label) = match route {
+                Some((bends, label)) => (between(from, &bends, to), label),
+                None => around(from, flow, arrow.label_size()),
+            };
+            (arrow, points, label)
+        });
+        let routed = routed.collect_vec();
+        let entry = [RADIUS + ENTRY, RADIUS].map(|back| moved(centres[0], flow, -back));
+        let content = html! {
+            g.arrow { (line_with_head(&entry, 1.4)) }
+            @for (arrow, points, _) in &routed {
+                g class={ "arrow " (arrow.class) } { (line_with_head(points, arrow.thickness)) }
+            }
+            @for (state, &[x, y]) in self.states.iter().zip(&centres) {
+                g class={ "state " (state.class) } {
+                    circle cx=(px(x)) cy=(px(y)) r=(RADIUS) {}
+                    (lines([x, y], state.lines.iter().map(|line| ("", &**line))))
+                }
+            }
+            @for &(arrow, _, [x, y]) in &routed {
+                @let [width, height] = arrow.label_size();
+                g class={ "label " (arrow.class) } {
+                    rect x=(px(x - width / 2.0)) y=(px(y - height / 2.0)) width=(px(width))
+                        height=(height) rx="4" {}
+                    (lines([x, y], arrow.lines.iter().map(|(class, line)| (*class, &**line))))
+                }
+            }
+        };
+        picture("graph", size, description, content)
+    }
+
+    fn layout(&self, direction: RankDir) -> Layout {
+        let flow = if direction == RankDir::LR { [1.0, 0.0] } else { [0.0, 1.0] };
+        let mut sizes = vec![[2.0 * RADIUS; 2]; self.states.len()];
+        // A loop goes beside its state, whose box grows on both sides so that it stays central.
+        for arrow in self.arrows.iter().filter(|arrow| arrow.from == arrow.to) {
+            let (label, side) = (arrow.label_size(), usize::from(direction == RankDir::LR));
+            sizes[arrow.from][side] += 2.0 * (LOOP_REACH + label[side]);
+            sizes[arrow.from][1 - side] = label[1 - side].max(2.0 * RADIUS);
+        }
+        let mut graph = dagre::graph::Graph::with_options(dagre::graph::GraphOptions {
+            directed: true,
+            multigraph: true,
+            compound: true,
+        });
+        let name = |state: usize| state.to_string();
+        for (state, [width, height]) in sizes.into_iter().enumerate() {
+            graph.set_node(name(state), Some(NodeLabel { width, height, ..Default::default() }));
+        }
+        for arrow in self.arrows.iter().filter(|arrow| arrow.from != arrow.to) {
+            let ([width, height], weight) = (arrow.label_size(), arrow.thickness.round() as i32);
+            let labelpos = LabelPos::Center;
+            let label = EdgeLabel { width, height, weight, labelpos, ..Default::default() };
+            graph.set_edge(name(arrow.from), name(arrow.to), Some(label), None);
+        }
+        let [marginx, marginy] = moved([MARGIN; 2], flow, ENTRY);
+        let options = LayoutOptions {
+            rankdir: direction,
+            nodesep: 20.0,
+            edgesep: 14.0,
+            ranksep: 44.0,
+            marginx,
+            marginy,
+            ..Default::default()
+        };
+        dagre::layout(&mut graph, Some(options));
+
+        let point = |x: Option<f64>, y: Option<f64>| [x, y].map(Option::unwrap_or_default);
+        let centre = |state| graph.node(&name(state)).map(|node| point(node.x, node.y));
+        let route = |arrow: &Arrow| {
+            let edge = graph.edge(&name(arrow.from), &name(arrow.to), None)?;
+            let [_, bends @ .., _] = &edge.points[..] else { return None };
+            Some((bends.iter().map(|bend| [bend.x, bend.y]).collect(), point(edge.x, edge.y)))
+        };
+        let size = graph.graph_label::<GraphLabel>().map(|label| [label.width, label.height]);
+        Layout {
+            size: size.unwrap_or_default(),
+            flow,
+            centres: (0..self.states.len())
+                .map(|state| centre(state).unwrap_or_default())
+                .collect(),
+            routes: self.arrows.iter().map(route).collect(),
+        }
+    }
+}
+
+fn moved([x, y]: Point, [dx, dy]: Point, distance: f64) -> Point {
+    [x + dx * distance, y + dy * distance]
+}
+
+fn direction(from: Point, to: Point) -> Point {
+    let [dx, dy] = [to[0] - from[0], to[1] - from[1]];
+    [dx, dy].map(|part| part / dx.hypot(dy).max(f64::EPSILON))
+}
+
+/// From the rim of one state, by way of some bends, to the rim of another.
+fn between(from: Point, bends: &[Point], to: Point) -> Vec<Point> {
+    let rim = |centre, towards: &Point| moved(centre, direction(centre, *towards), RADIUS);
+    let ends = [rim(from, bends.first().unwrap_or(&to)), rim(to, bends.last().unwrap_or(&from))];
+    [&ends[..1], bends, &ends[1..]].concat()
+}
+
+/// A loop above a state or to its right, and the centre of its label.
+fn around(centre: Point, flow: Point, label: Point) -> (Vec<Point>, Point) {
+    let side = [flow[1], -flow[0]];
+    let at = |along, out| moved(moved(centre, flow, along), side, out);
+    let (rim, far) = (0.9 * RADIUS, RADIUS + LOOP_REACH - 3.0);
+    let depth = label[0] * flow[1] + label[1] * flow[0];
+    let points = vec![at(-11.0, rim), at(-19.0, far), at(19.0, far), at(11.0, rim)];
+    (points, at(0.0, RADIUS + LOOP_REACH + depth / 2.0))
+}
+
+/// A smooth line that touches the middle of each inner segment between two or more points.
+fn line_with_head(points: &[Point], thickness: f64) -> Markup {
+    let text = |[x, y]: Point| format!("{},{}", px(x), px(y));
+    let (tip, inner) = (points[points.len() - 1], &points[1..points.len() - 1]);
+    let heading = direction(points[points.len() - 2], tip);
+    let base = moved(tip, heading, -7.0 - thickness);
+    let middles = inner.iter().tuple_windows().map(|(a, b)| [0, 1].map(|i| a[i].midpoint(b[i])));
+    let curves = inner.iter().zip(middles.chain([base]));
+    let curves = curves.map(|(&bend, end)| format!("Q{} {}", text(bend), text(end))).join("");
+    let wing = |sign: f64| moved(base, [heading[1], -heading[0]], sign * (3.0 + 0.7 * thickness));
+    html! {
+        path d={ "M" (text(points[0])) (curves) "L" (text(base)) } stroke-width=(px(thickness)) {}
+        polygon points=([tip, wing(1.0), wing(-1.0)].map(text).join(" ")) {}
+    }
+}
+
+/// Lines of text around a centre. One that is cut short shows in full under the pointer.
+fn lines<'a>([x, y]: Point, lines: impl ExactSizeIterator<Item = (&'a str, &'a str)>) -> Markup {
+    let first = y + 4.0 - (lines.len() as f64 - 1.0) * LINE_HEIGHT / 2.0;
+    html! {
+        @for (row, (class, line)) in lines.enumerate() {
+            @let short = shortened(line, MAX_CHARACTERS);
+            text class=(class) x=(px(x)) y=(px(first + row as f64 * LINE_HEIGHT)) {
+                (short)
+                @if short != line { title { (line) } }
+            }
+        }
+    }
+}
