@@ -8,7 +8,7 @@ use serde::Serialize;
 use tracelore_log::{Clock, Schema, Trace};
 
 use super::history::{History, NEVER, Question};
-use super::{Delays, Leaf, Node, Outcome, Predictor, Tally};
+use super::{Context, Delays, Leaf, Node, Outcome, Predictor, Tally};
 use crate::bounds::units;
 
 /// One thing that may come next.
@@ -102,7 +102,6 @@ impl Predictor {
                 forest_of.get(&*name).copied(),
             )
         };
-        let listed = self.anywhere.total() - f64::from(self.anywhere.unlisted);
         Forecaster {
             predictor: self,
             clock: schema
@@ -111,13 +110,44 @@ impl Predictor {
             letters: schema.alphabet.letters().map(letter).collect(),
             events_of_interest: asked.len(),
             forests,
-            anywhere: self
-                .anywhere
-                .next
-                .iter()
-                .map(|outcome| Next::new(outcome, listed.max(1.0)))
-                .collect(),
+            anywhere: self.after_any_event(),
         }
+    }
+
+    /// For each known event: how often something followed it, and the forecast from it alone, with
+    /// only what was seen to follow, likeliest first.
+    pub fn by_last_event(&self) -> impl Iterator<Item = (&str, u64, Vec<Next<'_>>)> {
+        let anywhere = self.after_any_event();
+        self.after.iter().map(move |(event, Context { tally, .. })| {
+            let mut forecast = self.after_event(tally, &anywhere);
+            forecast.truncate(tally.next.len());
+            (event.as_str(), tally.total() as u64, likeliest_first(forecast))
+        })
+    }
+
+    fn after_any_event(&self) -> Vec<Next<'_>> {
+        let listed = self.anywhere.total() - f64::from(self.anywhere.unlisted);
+        self.anywhere.next.iter().map(|outcome| Next::new(outcome, listed.max(1.0))).collect()
+    }
+
+    /// Refines the frequencies of all events by what followed one.
+    fn after_event<'a>(&self, tally: &'a Tally, anywhere: &[Next<'a>]) -> Vec<Next<'a>> {
+        let weight = self.back_off[0].max(f64::EPSILON);
+        let total = tally.total() + weight;
+        let rest = (f64::from(tally.unlisted) + weight) / total;
+        let mut forecast: Vec<_> =
+            tally.next.iter().map(|outcome| Next::new(outcome, total)).collect();
+        for coarse in anywhere {
+            let probability = coarse.probability * rest;
+            match forecast[..tally.next.len()].iter_mut().find(|next| next.event == coarse.event) {
+                Some(next) => {
+                    next.probability += probability;
+                    next.set_delays(next.delays.or(coarse.delays));
+                }
+                None => forecast.push(Next { probability, ..*coarse }),
+            }
+        }
+        forecast
     }
 }
 
@@ -150,7 +180,8 @@ impl<'a> Forecaster<'a> {
     }
 
     fn forecast<'f>(&self, forest: &'f Forest<'a>, history: &History) -> Cow<'f, [Next<'a>]> {
-        let plain = forest.plain.get_or_init(|| self.after_event(forest.tally));
+        let plain =
+            forest.plain.get_or_init(|| self.predictor.after_event(forest.tally, &self.anywhere));
         let leaves: Vec<&Leaf> =
             forest.trees.iter().filter_map(|tree| self.leaf(tree, history)).collect();
         if leaves.is_empty() {
@@ -201,26 +232,6 @@ impl<'a> Forecaster<'a> {
             };
             index += if yes { 1 } else { 1 + skip };
         }
-    }
-
-    /// Refines the frequencies of all events by what followed one.
-    fn after_event(&self, tally: &'a Tally) -> Vec<Next<'a>> {
-        let weight = self.predictor.back_off[0].max(f64::EPSILON);
-        let total = tally.total() + weight;
-        let rest = (f64::from(tally.unlisted) + weight) / total;
-        let mut forecast: Vec<_> =
-            tally.next.iter().map(|outcome| Next::new(outcome, total)).collect();
-        for coarse in &self.anywhere {
-            let probability = coarse.probability * rest;
-            match forecast[..tally.next.len()].iter_mut().find(|next| next.event == coarse.event) {
-                Some(next) => {
-                    next.probability += probability;
-                    next.set_delays(next.delays.or(coarse.delays));
-                }
-                None => forecast.push(Next { probability, ..*coarse }),
-            }
-        }
-        forecast
     }
 }
 
