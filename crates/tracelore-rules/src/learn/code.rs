@@ -6,15 +6,17 @@
 
 use tracelore_automata::State;
 
-use super::candidate::{Candidate, Reach};
-use super::corpus::{Corpus, Symbol};
-use super::points::Point;
+use super::candidate::{Candidate, Reach, Stretch};
+use super::corpus::{Corpus, Run, Symbol};
+use super::points::{Point, points};
 use super::shape::OTHER;
 
 pub struct Code<'a> {
     pub corpus: &'a Corpus,
     /// The bytes of a row, which has one bit for each symbol.
     width: usize,
+    /// Each symbol's frequency; for the end of a trace, its frequency where it is allowed.
+    weights: Vec<u32>,
     /// For each byte of a row, the frequency of each set of its eight symbols.
     byte_mass: Vec<[u32; 256]>,
     /// For each step, the symbols that no rule forbids.
@@ -23,6 +25,17 @@ pub struct Code<'a> {
     nearly_allowed: Vec<u8>,
     /// For each step, the frequency of the allowed symbols.
     mass: Vec<u32>,
+    /// A sample of all steps.
+    everywhere: Vec<Point>,
+}
+
+/// How far the weight of the end of a trace may rise above its frequency.
+const MAX_END_FACTOR: f64 = 16.0;
+
+fn masses_of_sets(eight: &[u32]) -> [u32; 256] {
+    std::array::from_fn(|set| {
+        eight.iter().enumerate().map(|(bit, weight)| weight * (set as u32 >> bit & 1)).sum()
+    })
 }
 
 /// The symbols that one state forbids, as the bytes of a row that are not zero.
@@ -62,25 +75,23 @@ impl Bans {
 impl<'a> Code<'a> {
     /// The code with no rules.
     pub fn new(corpus: &'a Corpus) -> Self {
-        let mass_of = |eight: &[u32]| {
-            std::array::from_fn(|set| {
-                eight
-                    .iter()
-                    .enumerate()
-                    .map(|(bit, frequency)| frequency * (set as u32 >> bit & 1))
-                    .sum()
-            })
-        };
-        let byte_mass: Vec<_> = corpus.frequency.chunks(8).map(mass_of).collect();
-        let (width, steps) = (byte_mass.len(), corpus.text.len());
+        let (width, steps) = (corpus.frequency.len().div_ceil(8), corpus.text.len());
         let allowed = vec![u8::MAX; width * steps];
+        let whole = |trace: &Run| Stretch {
+            start: trace.steps.start as u32,
+            end: trace.steps.end as u32,
+            state: State::START,
+            weight: trace.weight,
+        };
         Self {
             corpus,
             width,
-            byte_mass,
+            weights: corpus.frequency.clone(),
+            byte_mass: corpus.frequency.chunks(8).map(masses_of_sets).collect(),
             nearly_allowed: allowed.clone(),
             allowed,
             mass: vec![corpus.total(); steps],
+            everywhere: points(&corpus.traces.iter().map(whole).collect::<Vec<_>>(), 1_500, 1.0),
         }
     }
 
@@ -89,19 +100,58 @@ impl<'a> Code<'a> {
         self.allowed.fill(u8::MAX);
         self.nearly_allowed.fill(u8::MAX);
         self.mass.fill(self.corpus.total());
+        self.set_end_weight(self.corpus.frequency[self.corpus.end()]);
+    }
+
+    fn set_end_weight(&mut self, weight: u32) {
+        let end = self.corpus.end();
+        self.weights[end] = weight;
+        self.byte_mass[end / 8] = masses_of_sets(&self.weights[end / 8 * 8..]);
+    }
+
+    /// Many rules forbid the end of a trace, which makes it likelier where it is still allowed.
+    /// Unless its weight follows, the last of those rules seem to save nothing. Gives the bits saved.
+    fn refit_end(&mut self) -> f64 {
+        let end = self.corpus.end();
+        let (actual, weight) = (f64::from(self.corpus.frequency[end]), self.weights[end]);
+        let expected: f32 = self
+            .everywhere
+            .iter()
+            .map(|point| point.weight * self.share(point.step as usize, end))
+            .sum();
+        let factor =
+            (actual / f64::from(expected)).min(MAX_END_FACTOR * actual / f64::from(weight));
+        if actual == 0.0 || factor < 1.2 {
+            return 0.0;
+        }
+        let added = (f64::from(weight) * (factor - 1.0)) as u32;
+        self.set_end_weight(weight + added);
+        let mut change = 0.0;
+        for trace in &self.corpus.traces {
+            let mut sum = LogSum::default();
+            for step in trace
+                .steps
+                .clone()
+                .filter(|step| self.allowed[step * self.width + end / 8] >> (end % 8) & 1 == 1)
+            {
+                sum.add(1.0, self.mass[step] + added, self.mass[step]);
+                self.mass[step] += added;
+            }
+            change += f64::from(trace.weight) * sum.total();
+        }
+        actual * (f64::from(weight + added) / f64::from(weight)).log2() - change
     }
 
     /// The bits that one step costs.
     pub fn paid(&self, step: usize) -> f32 {
-        (self.mass[step] as f32 / self.corpus.frequency[self.corpus.text[step] as usize] as f32)
-            .log2()
+        (self.mass[step] as f32 / self.weights[self.corpus.text[step] as usize] as f32).log2()
     }
 
     /// The probability that the code gives a symbol at a step.
     #[inline]
     pub fn share(&self, step: usize, symbol: Symbol) -> f32 {
         let is_allowed = self.allowed[step * self.width + symbol / 8] >> (symbol % 8) & 1;
-        (self.corpus.frequency[symbol] * u32::from(is_allowed)) as f32 / self.mass[step] as f32
+        (self.weights[symbol] * u32::from(is_allowed)) as f32 / self.mass[step] as f32
     }
 
     #[inline]
@@ -166,8 +216,8 @@ impl<'a> Code<'a> {
         sum.total()
     }
 
-    /// Adds a rule.
-    pub fn apply(&mut self, bans: &Bans, reach: &Reach) {
+    /// Adds a rule, and gives the bits that this saves beyond its [`Self::gain`].
+    pub fn apply(&mut self, bans: &Bans, reach: &Reach) -> f64 {
         let spread = |ban: &Ban| {
             let mut row = vec![u8::MAX; self.width];
             ban.bytes.iter().for_each(|&(byte, bits)| row[byte] = !bits);
@@ -195,6 +245,7 @@ impl<'a> Code<'a> {
                 }
             }
         }
+        self.refit_end()
     }
 }
 

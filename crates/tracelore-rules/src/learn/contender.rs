@@ -4,10 +4,13 @@ use super::candidate::{Candidate, Reach, exception_cost};
 use super::code::{Bans, Code};
 use super::corpus::{Corpus, Run};
 use super::family::Family;
+use super::implication::subsumes;
 use super::points::{Point, points};
 
 /// A figure from a few traces is raised by this much, so that its error hides no winner.
 const OPTIMISM: f64 = 1.2;
+/// With fewer steps, all of the corpus is read as soon as a glance.
+const SMALL_CORPUS: usize = 8_000;
 const GLANCED_TRACES: usize = 12;
 const GLANCED_STEPS: usize = 600;
 const GLANCE_POINTS: usize = 64;
@@ -23,6 +26,8 @@ pub struct Proven {
     pub cost: f64,
     /// The bits that it saves, net.
     pub bits: f64,
+    /// Whether a stronger rule was chosen in its place.
+    pub is_replaced: bool,
 }
 
 impl Proven {
@@ -44,6 +49,7 @@ impl Proven {
             triggers,
             cost,
             bits: 0.0,
+            is_replaced: false,
         })
     }
 
@@ -79,6 +85,9 @@ pub struct Contender {
     pub candidate: Candidate,
     /// Whether it is known to have exceptions.
     pub is_inexact: bool,
+    /// The chosen rules that it implies, among the first `compared`. It would take their place.
+    pub subsumed: Vec<usize>,
+    compared: usize,
     estimator: Estimator,
     cost: f64,
     /// The latest estimate of its gain, and the factor that corrects estimates.
@@ -87,12 +96,13 @@ pub struct Contender {
 }
 
 impl Contender {
-    pub fn fixed(candidate: Candidate, corpus: &Corpus) -> Self {
-        Self::new(
-            Estimator::Glance(Bans::of(&candidate, corpus), glance(&candidate, corpus)),
-            candidate,
-            corpus,
-        )
+    /// `None` if it is found at once to be broken too often.
+    pub fn fixed(candidate: Candidate, corpus: &Corpus, tolerance: f64) -> Option<Self> {
+        let is_small = corpus.text.len() < SMALL_CORPUS;
+        let points = if is_small { Vec::new() } else { glance(&candidate, corpus) };
+        let mut contender =
+            Self::new(Estimator::Glance(Bans::of(&candidate, corpus), points), candidate, corpus);
+        (!is_small || contender.prove(corpus, tolerance).is_some()).then_some(contender)
     }
 
     pub fn family(family: Family, seed: Candidate, corpus: &Corpus) -> Self {
@@ -104,6 +114,8 @@ impl Contender {
             cost: candidate.cost(corpus),
             candidate,
             is_inexact: false,
+            subsumed: Vec::new(),
+            compared: 0,
             estimator,
             estimate: 0.0,
             correction: OPTIMISM,
@@ -114,8 +126,26 @@ impl Contender {
         matches!(self.estimator, Estimator::Family(_))
     }
 
+    /// The bits that it gets back for the chosen rules that it would replace.
+    pub fn refund(&mut self, chosen: &[Proven]) -> f64 {
+        // A family's set changes from fit to fit.
+        if !self.is_family() {
+            let news = (self.compared..chosen.len())
+                .filter(|&rule| subsumes(&self.candidate, &chosen[rule].candidate));
+            self.subsumed.extend(news);
+            self.compared = chosen.len();
+        }
+        self.subsumed.retain(|&rule| !chosen[rule].is_replaced);
+        self.subsumed.iter().map(|&rule| chosen[rule].cost).sum()
+    }
+
+    /// Starts over on a new list of chosen rules.
+    pub fn forget_chosen(&mut self) {
+        (self.subsumed, self.compared) = (Vec::new(), 0);
+    }
+
     /// About what merit it has now.
-    pub fn estimate(&mut self, code: &Code<'_>, tolerance: f64) -> f64 {
+    pub fn estimate(&mut self, code: &Code<'_>, chosen: &[Proven], tolerance: f64) -> f64 {
         let gain = match &self.estimator {
             Estimator::Glance(bans, points) | Estimator::Points(bans, points) => {
                 code.gain_at(bans, points)
@@ -127,7 +157,8 @@ impl Contender {
             }
         };
         self.estimate = gain.max(0.0) + 1.0;
-        merit(self.estimate * self.correction - self.cost, &self.candidate)
+        let refund = if gain > 1.0 { self.refund(chosen) } else { 0.0 };
+        merit(self.estimate * self.correction - self.cost + refund, &self.candidate)
     }
 
     /// Runs it on the whole corpus; `None` if it is broken too often. Its estimates then rest on that.

@@ -42,7 +42,7 @@ pub struct Occurrences {
     pub probes: Vec<Run>,
 }
 
-const PROBE_OCCURRENCES: usize = 150;
+const PROBE_OCCURRENCES: usize = 500;
 const PROBE_STEPS: usize = 4_000;
 
 impl Corpus {

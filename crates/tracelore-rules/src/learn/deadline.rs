@@ -36,7 +36,7 @@ pub fn choose(code: &Code<'_>, sample: &Log, tolerance: f64, least: f64) -> Vec<
     let times = corpus.traces.iter().zip(sample.traces()).flat_map(ticks_of).collect_vec();
     let shape = Shape::named("Response");
     let of = |x: Symbol| {
-        let partners = Probe::new(corpus, x).partners(PARTNERS, false);
+        let partners = Probe::new(corpus, x, 0).partners(PARTNERS, false);
         let single = partners.iter().map(|&y| vec![y]);
         let sets = single.chain(
             (2..=partners.len().min(3))

@@ -75,6 +75,16 @@ fn counterexample(premises: &[&Clause<'_>], conclusion: &Clause<'_>) -> Option<V
     None
 }
 
+/// Whether one candidate implies another that names none but its events.
+pub fn subsumes(strong: &Candidate, weak: &Candidate) -> bool {
+    let events = || strong.slots.iter().flatten();
+    weak.slots.iter().flatten().all(|event| events().contains(event)) && {
+        let clause =
+            |candidate| Clause::new(0, candidate, events().max().map_or(0, |last| last + 1));
+        counterexample(&[&clause(strong)], &clause(weak)).is_none()
+    }
+}
+
 /// Whether one or two of the other rules imply a clause. Whatever implies it must reject each of
 /// its counterexamples, so only the clauses that reject the latest are tried next.
 pub fn is_implied<'a>(conclusion: &Clause<'_>, others: &[&'a Clause<'a>]) -> bool {

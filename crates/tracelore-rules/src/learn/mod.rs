@@ -4,7 +4,9 @@
 //! with its exceptions. The search runs on a bounded sample; the evidence is then counted on the
 //! whole log.
 
+mod abreast;
 mod candidate;
+mod chance;
 mod choices;
 mod code;
 mod contender;
@@ -14,7 +16,6 @@ mod family;
 mod implication;
 mod list;
 mod measure;
-mod order;
 mod points;
 mod probe;
 mod screen;
@@ -34,7 +35,7 @@ use list::Line;
 use measure::{Measured, Tally};
 use select::Selector;
 use shape::Shape;
-use shapes::{NEGATIVE, SHAPES};
+use shapes::NEGATIVE;
 
 const SAMPLE: Sample = Sample { events: 400_000 };
 /// With fewer cases than this, or as many occurrences of each event type in a stream, rules that
@@ -149,18 +150,13 @@ fn search(corpus: &Corpus, sample: &Log, tolerance: f64) -> Vec<Line> {
     selector.enter(choices::propose(corpus, tolerance));
     let is_small =
         if corpus.is_stream { corpus.text.len() / corpus.end() } else { corpus.cases.len() } < FEW;
-    let pairs = screen::pairs(
-        &selector.code,
-        &SHAPES.pairs,
-        tolerance,
-        if is_small { THIN_BITS } else { 0.0 },
-    );
+    let pairs = screen::pairs(&selector, if is_small { THIN_BITS } else { 0.0 });
     enter(&mut selector, pairs);
     selector.choose();
     if selector.has_work_left() {
         // What promises most now is what the first rules left unexplained.
-        let pairs = screen::pairs(&selector.code, &SHAPES.pairs, tolerance, selector.least);
-        let triples = screen::triples(&selector.code, &SHAPES.triples, tolerance, selector.least);
+        let pairs = screen::pairs(&selector, selector.least);
+        let triples = screen::triples(&selector);
         enter(&mut selector, [pairs, triples].concat());
         selector.choose();
     }
@@ -181,7 +177,13 @@ fn search(corpus: &Corpus, sample: &Log, tolerance: f64) -> Vec<Line> {
         parts: vec![rule.candidate],
         deadline: None,
     };
-    selector.chosen.into_iter().map(line).chain(responses).collect()
+    selector
+        .chosen
+        .into_iter()
+        .filter(|rule| !rule.is_replaced)
+        .map(line)
+        .chain(responses)
+        .collect()
 }
 
 fn rule(line: &Line, tally: &Tally, corpus: &Corpus, sample: &Log) -> Rule {

@@ -7,12 +7,11 @@ use itertools::Itertools;
 use super::code::Code;
 use super::corpus::{Corpus, Run, Symbol};
 
-/// The most ticks of one kind for one symbol.
-const MAX_TICKS: f32 = 24.0;
-
 pub struct Probe<'a> {
     corpus: &'a Corpus,
     pub anchor: Symbol,
+    /// About how many steps a trial may read; ticks are as fine as that allows.
+    pub detail: usize,
     pub text: Vec<u32>,
     /// Its traces, as steps of `text`.
     pub runs: Vec<Run>,
@@ -29,9 +28,15 @@ pub struct Tick {
 }
 
 impl<'a> Probe<'a> {
-    pub fn new(corpus: &'a Corpus, anchor: Symbol) -> Self {
-        let mut probe =
-            Self { corpus, anchor, text: Vec::new(), runs: Vec::new(), origins: Vec::new() };
+    pub fn new(corpus: &'a Corpus, anchor: Symbol, detail: usize) -> Self {
+        let mut probe = Self {
+            corpus,
+            anchor,
+            detail,
+            text: Vec::new(),
+            runs: Vec::new(),
+            origins: Vec::new(),
+        };
         for run in &corpus.events[anchor].probes {
             let start = probe.text.len();
             probe.text.extend(&corpus.text[run.steps.clone()]);
@@ -96,7 +101,8 @@ impl<'a> Probe<'a> {
     /// Where forbidding a symbol would save bits, in ticks of at least `least`.
     pub fn ticks_of_forbidding(&self, code: &Code<'_>, symbol: Symbol, least: f32) -> Vec<Tick> {
         // An odd stride, because traces often alternate.
-        let stride = (self.text.len() / if symbol == self.corpus.end() { 2_000 } else { 200 }) | 1;
+        let stride =
+            (self.text.len() / if symbol == self.corpus.end() { 2_000 } else { self.detail }) | 1;
         let saved = |step: usize| {
             let (origin, weight) = self.origins[step];
             // −log2(1 − share), near enough. Where the symbol comes, forbidding it saves nothing.
@@ -107,7 +113,7 @@ impl<'a> Probe<'a> {
             };
             (step, (weight as usize * stride) as f32 * share * (1.44 + 2.0 * share))
         };
-        ticks(&(0..self.text.len()).step_by(stride).map(saved).collect_vec(), least)
+        self.ticks(&(0..self.text.len()).step_by(stride).map(saved).collect_vec(), least)
     }
 
     /// About how many bits are saved by forbidding the anchor in the traces that lack it.
@@ -136,21 +142,23 @@ impl<'a> Probe<'a> {
                 .get(step + 1)
                 .map(|&(origin, weight)| (step + 1, weight as f32 * code.paid(origin as usize)))
         };
-        ticks(&ones(occurrences.iter().copied()).filter_map(saved).collect_vec(), least)
+        self.ticks(&ones(occurrences.iter().copied()).filter_map(saved).collect_vec(), least)
     }
-}
 
-fn ticks(savings: &[(usize, f32)], least: f32) -> Vec<Tick> {
-    let spacing = (savings.iter().map(|(_, bits)| bits).sum::<f32>() / MAX_TICKS).max(least);
-    let (mut ticks, mut owed) = (Vec::new(), spacing / 2.0);
-    for &(step, bits) in savings {
-        owed += bits;
-        if owed >= spacing {
-            ticks.push(Tick { step: step as u32, bits: owed - owed % spacing });
-            owed %= spacing;
+    fn ticks(&self, savings: &[(usize, f32)], least: f32) -> Vec<Tick> {
+        let spacing = (savings.iter().map(|(_, bits)| bits).sum::<f32>() * 10.0
+            / self.detail as f32)
+            .max(least);
+        let (mut ticks, mut owed) = (Vec::new(), spacing / 2.0);
+        for &(step, bits) in savings {
+            owed += bits;
+            if owed >= spacing {
+                ticks.push(Tick { step: step as u32, bits: owed - owed % spacing });
+                owed %= spacing;
+            }
         }
+        ticks
     }
-    ticks
 }
 
 /// The places of the bits that are set.

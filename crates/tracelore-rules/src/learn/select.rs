@@ -10,11 +10,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::candidate::Candidate;
+use super::chance;
 use super::code::Code;
 use super::contender::{Contender, Proven, merit};
 use super::corpus::{Corpus, Symbol};
 use super::family::Family;
-use super::order;
 use super::points::points;
 use super::shape::Shape;
 
@@ -27,6 +27,10 @@ const LAW_FACTOR: f64 = 4.0;
 const MAX_WORK: usize = 60_000_000;
 /// A contender is chosen if its exact merit is this close to the next one's estimate.
 const CLOSE_ENOUGH: f64 = 0.97;
+/// A rule must beat chance by its own cost, up to this many bits.
+const MAX_NEEDED_EVIDENCE: f64 = 30.0;
+/// In a larger corpus, rules are far above their cost, and a second sweep finds little.
+const RESWEPT_STEPS: usize = 30_000;
 const LOSS_POINTS: usize = 2_000;
 
 /// Which contenders a sweep takes.
@@ -44,8 +48,8 @@ pub struct Selector<'a> {
     pub chosen: Vec<Proven>,
     /// The merit that a rule needs to be listed.
     pub least: f64,
+    pub tolerance: f64,
     best: f64,
-    tolerance: f64,
     contenders: Vec<Option<Contender>>,
     /// The shapes and slots of all contenders; a family's open slot is empty.
     entered: FxHashSet<(usize, Vec<Vec<Symbol>>)>,
@@ -77,7 +81,9 @@ impl<'a> Selector<'a> {
         });
         let corpus = self.code.corpus;
         self.contenders.par_extend(
-            candidates.into_par_iter().map(|candidate| Some(Contender::fixed(candidate, corpus))),
+            candidates
+                .into_par_iter()
+                .map(|candidate| Contender::fixed(candidate, corpus, self.tolerance)),
         );
     }
 
@@ -104,7 +110,18 @@ impl<'a> Selector<'a> {
 
     /// Chooses rules until none has enough merit.
     pub fn choose(&mut self) {
+        // A gain can also grow, because less is allowed; a second sweep sees that.
+        let before = self.chosen.len();
         self.sweep(Goal::Any);
+        if self.chosen.len() > before && self.code.corpus.text.len() < RESWEPT_STEPS {
+            self.sweep(Goal::Any);
+        }
+    }
+
+    /// The events of each rule that a stronger one could replace, and the bits that it would get back.
+    pub fn refunds(&self) -> Vec<(Vec<Symbol>, f64)> {
+        let standing = self.chosen.iter().filter(|rule| !rule.is_replaced);
+        standing.map(|rule| (rule.candidate.slots.concat(), rule.cost)).collect()
     }
 
     /// Chooses a few rules that hold without exception but do not pay for themselves.
@@ -125,7 +142,11 @@ impl<'a> Selector<'a> {
                 let contender = contender
                     .as_mut()
                     .filter(|contender| goal != Goal::Laws || is_law(contender))?;
-                Some(entry(contender.estimate(code, tolerance), index, self.chosen.len()))
+                Some(entry(
+                    contender.estimate(code, &self.chosen, tolerance),
+                    index,
+                    self.chosen.len(),
+                ))
             });
         // Each merit, with how many rules had been chosen when it was found.
         let mut queue = BinaryHeap::from(estimates.collect::<Vec<_>>());
@@ -149,7 +170,7 @@ impl<'a> Selector<'a> {
                     goal,
                     bar.max(rival - (1.0 - CLOSE_ENOUGH) * rival.abs() - 0.01),
                 ),
-                false => Some(contender.estimate(&self.code, tolerance)),
+                false => Some(contender.estimate(&self.code, &self.chosen, tolerance)),
             };
             if let Some(merit) = merit {
                 queue.push(entry(merit, index, now));
@@ -165,17 +186,32 @@ impl<'a> Selector<'a> {
         if goal != Goal::Any && proven.has_exceptions() {
             return Some(f64::MIN);
         }
-        let estimated = contender.estimate(&self.code, self.tolerance);
+        // A rule with more exceptions does not say all that one with fewer does.
+        contender.refund(&self.chosen);
+        let is_thin = matches!(goal, Goal::Thin(_));
+        contender.subsumed.retain(|&rule| {
+            !is_thin && self.chosen[rule].reach.violations == proven.reach.violations
+        });
+        let estimated = contender.estimate(&self.code, &self.chosen, self.tolerance);
         if estimated <= bar {
             return Some(estimated);
         }
-        let merit = proven.assess(&self.code);
+        proven.assess(&self.code);
+        let merit = merit(proven.bits + contender.refund(&self.chosen), &proven.candidate);
         self.work +=
             proven.reach.stretches.iter().map(|stretch| stretch.steps().len()).sum::<usize>();
         contender.correct(proven.bits);
         if merit > bar {
             if !self.is_convincing(&proven, goal) {
-                return None;
+                // In a small corpus it may yet be listed as thin.
+                return (self.code.corpus.text.len() < 1_000).then_some(f64::MIN);
+            }
+            if is_thin {
+                proven.bits = proven.bits.min(0.0);
+            }
+            for &rule in &contender.subsumed {
+                self.chosen[rule].is_replaced = true;
+                proven.bits += self.chosen[rule].bits + self.chosen[rule].cost;
             }
             self.code.apply(&proven.bans, &proven.reach);
             self.chosen.push(proven);
@@ -197,20 +233,20 @@ impl<'a> Selector<'a> {
         if (proven.triggers as usize) < least_triggers || proven.bits + proven.cost < 1.0 {
             return false;
         }
-        let kept = 1.0 - f64::from(proven.reach.violations) / f64::from(candidate.triggers(corpus));
+
         let needed = if is_thin {
             2.0
         } else {
-            candidate.cost(corpus).min(30.0).min(2.0 * f64::from(proven.triggers))
+            MAX_NEEDED_EVIDENCE.min(candidate.cost(corpus)).min(2.0 * f64::from(proven.triggers))
         };
-        corpus.is_stream
-            || !candidate.shape.is_about_order()
-            || order::evidence(candidate, corpus, kept) >= needed
+        chance::evidence(candidate, corpus, proven.reach.violations) >= needed
     }
 
     /// Drops the rules that have too little merit given all the others. Their bits are out of date
     /// until [`Self::put_laws_first`].
     pub fn prune(&mut self) {
+        self.chosen.retain(|rule| !rule.is_replaced);
+        self.contenders.iter_mut().flatten().for_each(Contender::forget_chosen);
         let is_needed = |rule: &Proven| {
             merit(
                 self.code.loss(&rule.bans, &points(&rule.reach.stretches, LOSS_POINTS, 1.0))
@@ -225,7 +261,9 @@ impl<'a> Selector<'a> {
         // Two rules can each make the other needless, so the doubtful ones compete again.
         self.code.reset();
         let sure = self.chosen.iter().zip(&needed).filter(|(_, needed)| **needed);
-        sure.for_each(|(rule, _)| self.code.apply(&rule.bans, &rule.reach));
+        for (rule, _) in sure {
+            self.code.apply(&rule.bans, &rule.reach);
+        }
         let mut needed = needed.into_iter();
         self.chosen.retain_mut(|rule| {
             needed.next() == Some(true) || {
@@ -255,7 +293,7 @@ impl<'a> Selector<'a> {
     fn restate(&mut self, rules: Vec<Proven>) {
         for mut rule in rules {
             if rule.assess(&self.code) > 0.0 {
-                self.code.apply(&rule.bans, &rule.reach);
+                rule.bits += self.code.apply(&rule.bans, &rule.reach);
                 self.chosen.push(rule);
             }
         }

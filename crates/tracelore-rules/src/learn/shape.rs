@@ -35,7 +35,7 @@ impl Shape {
 
     /// A shape from the grammar costs more than any in the library, and more the longer it is.
     pub fn generated(template: Template) -> Arc<Shape> {
-        let cost = 8.0 + template.formula.size() as f64 / 2.0;
+        let cost = 7.0 + template.formula.size() as f64 / 4.0;
         Self::new(Arc::new(template), cost)
     }
 

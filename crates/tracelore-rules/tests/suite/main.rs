@@ -1,0 +1,6 @@
+//! `learn` and `mine` against independent answers.
+
+mod learn;
+mod mine;
+mod plain;
+mod planted;
