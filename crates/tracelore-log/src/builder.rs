@@ -103,6 +103,14 @@ impl LogBuilder {
         Letter(known.unwrap_or_else(|| valuations.insert_full(bits.into()).0) as u32)
     }
 
+    /// The same for the step at which these propositions are true. Those that are new are added.
+    pub fn true_names(&mut self, names: impl IntoIterator<Item = impl AsRef<str>>) -> Letter {
+        let bits = self.propositions(names);
+        let mut words = vec![0u64; self.names.len().div_ceil(64)];
+        bits.iter().for_each(|bit| words[bit / 64] |= 1 << (bit % 64));
+        self.valuation(&words)
+    }
+
     /// The trace of all rows with this case id, in any file.
     #[inline]
     pub fn case(&mut self, id: &str, line: u64) -> CaseId {

@@ -8,7 +8,7 @@ use crate::batch::{Batch, Identity};
 use crate::formats::waves;
 use crate::naming::{self, Naming};
 use crate::reader::{Consumer, Origin, Outcome, Reader};
-use crate::{Format, Problem, ReadError, ReadOptions, Reading, limits};
+use crate::{Format, Problem, ReadError, ReadOptions, Reading, Table, limits};
 
 /// Files as a log.
 #[derive(Clone, Debug)]
@@ -25,57 +25,87 @@ pub struct Input {
 
 /// Reads files, the files in directories, and standard input for `-`, as one log.
 pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Input, ReadError> {
-    let mut collector = Collector::new(options);
-    let Outcome { mut reading, shape, dated } =
-        Reader::new(options, &mut collector)?.read_all(paths)?;
-    if let Some(decimals) = collector.builder.rounded_to() {
-        let decimals = text::counted(decimals.into(), "decimal");
-        reading.notes.push(format!("times are rounded to {decimals}, to fit in 18 digits"));
+    Draft::read(paths, options)?.finish(options)
+}
+
+/// A log whose steps are still as they were written: not named, filtered or split.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct Draft {
+    pub(crate) log: Log,
+    pub(crate) negatives: Vec<usize>,
+    /// The traces that are known by their place, in order.
+    pub(crate) without_id: Vec<usize>,
+    pub(crate) messages: bool,
+    pub(crate) times_wrap: bool,
+    pub(crate) reading: Reading,
+}
+
+impl From<Log> for Draft {
+    fn from(log: Log) -> Self {
+        let (without_id, reading) = ((0..log.trace_count()).collect(), Reading::default());
+        Self { log, negatives: Vec::new(), without_id, messages: false, times_wrap: false, reading }
     }
-    let mut log = collector.builder.finish(shape.semantics, dated);
-    let mut naming = Naming::new(options);
-    let mut drop = options.drop.clone();
-    if !shape.boolean {
-        let steps = log.alphabet().names().to_vec();
-        let names = naming.name_all(
-            steps.iter().map(String::as_str),
-            || log.letter_counts(),
-            shape.messages,
-        );
-        if !names.iter().zip(&steps).all(|(name, step)| name.as_deref() == Some(step)) {
-            let mut names = names.into_iter();
-            log.rename_events(|_| names.next().flatten().map(String::from));
+}
+
+impl Draft {
+    /// The first half of [`read`].
+    pub fn read(paths: &[PathBuf], options: &ReadOptions) -> Result<Self, ReadError> {
+        let mut collector = Collector::new(options);
+        let outcome = Reader::new(options, &mut collector)?.read_all(paths)?;
+        Ok(collector.into_draft(outcome))
+    }
+
+    /// The same for a table in memory.
+    pub fn of_table(table: &impl Table, options: &ReadOptions) -> Result<Self, ReadError> {
+        let mut collector = Collector::new(options);
+        let outcome = Reader::new(options, &mut collector)?.read_table(table)?;
+        Ok(collector.into_draft(outcome))
+    }
+
+    /// The second half of [`read`].
+    pub fn finish(self, options: &ReadOptions) -> Result<Input, ReadError> {
+        let Self { mut log, negatives, messages, reading, .. } = self;
+        let mut naming = Naming::new(options);
+        let mut drop = options.drop.clone();
+        if !log.alphabet().is_boolean() {
+            let steps = log.alphabet().names().to_vec();
+            let names =
+                naming.name_all(steps.iter().map(String::as_str), || log.letter_counts(), messages);
+            if !names.iter().zip(&steps).all(|(name, step)| name.as_deref() == Some(step)) {
+                let mut names = names.into_iter();
+                log.rename_events(|_| names.next().flatten().map(String::from));
+            }
+            Problem::check_limit(log.alphabet().len(), limits::EVENT_TYPES, "event types")?;
+        } else if reading.layout.format.is_some_and(Format::is_waveform)
+            && options.earlier.format.is_none()
+        {
+            let aliases = waves::unmarked_aliases(&log);
+            log.retain_propositions(|name| !aliases.iter().any(|alias| alias == name));
+            drop.extend(aliases);
         }
-        Problem::check_limit(log.alphabet().len(), limits::EVENT_TYPES, "event types")?;
-    } else if reading.layout.format.is_some_and(Format::is_waveform)
-        && options.earlier.format.is_none()
-    {
-        let aliases = waves::unmarked_aliases(&log);
-        log.retain_propositions(|name| !aliases.iter().any(|alias| alias == name));
-        drop.extend(aliases);
+        let filtered =
+            !(options.keep.is_empty() && options.drop.is_empty() && options.lifecycle.is_empty());
+        if filtered && log.alphabet().names().is_empty() {
+            return Err(
+                Problem::Options("--keep, --drop and --lifecycle leave no events".into()).into()
+            );
+        }
+        let mut negatives = take_negatives(&mut log, &negatives);
+        for log in std::iter::once(&mut log).chain(&mut negatives) {
+            options.split(log)?;
+            log.set_semantics(semantics(options, log.semantics())?);
+        }
+        let options = ReadOptions {
+            layout: Default::default(),
+            earlier: options.layout.clone().or(&reading.layout),
+            transitions: naming.transitions,
+            templates: naming.templates,
+            drop,
+            skip_bad_rows: false,
+            ..options.clone()
+        };
+        Ok(Input { log, negatives, options, reading })
     }
-    let filtered =
-        !(options.keep.is_empty() && options.drop.is_empty() && options.lifecycle.is_empty());
-    if filtered && log.alphabet().names().is_empty() {
-        return Err(
-            Problem::Options("--keep, --drop and --lifecycle leave no events".into()).into()
-        );
-    }
-    let mut negatives = take_negatives(&mut log, &collector.negatives);
-    for log in std::iter::once(&mut log).chain(&mut negatives) {
-        options.split(log)?;
-        log.set_semantics(semantics(options, log.semantics())?);
-    }
-    let options = ReadOptions {
-        layout: Default::default(),
-        earlier: options.layout.clone().or(&reading.layout),
-        transitions: naming.transitions,
-        templates: naming.templates,
-        drop,
-        skip_bad_rows: false,
-        ..options.clone()
-    };
-    Ok(Input { log, negatives, options, reading })
 }
 
 /// The semantics that the user chose, or else those that suit the input.
@@ -109,12 +139,25 @@ struct Collector<'a> {
     /// The trace without an id that the next batch of this file may go on with.
     unfinished: Option<CaseId>,
     negatives: Vec<usize>,
+    without_id: Vec<usize>,
 }
 
 impl<'a> Collector<'a> {
     fn new(options: &'a ReadOptions) -> Self {
         let builder = LogBuilder::default();
-        Self { options, builder, file: None, unfinished: None, negatives: Vec::new() }
+        let (negatives, without_id) = Default::default();
+        Self { options, builder, file: None, unfinished: None, negatives, without_id }
+    }
+
+    fn into_draft(self, outcome: Outcome) -> Draft {
+        let Outcome { mut reading, shape, dated, times_wrap } = outcome;
+        let Self { builder, negatives, without_id, .. } = self;
+        if let Some(decimals) = builder.rounded_to() {
+            let decimals = text::counted(decimals.into(), "decimal");
+            reading.notes.push(format!("times are rounded to {decimals}, to fit in 18 digits"));
+        }
+        let log = builder.finish(shape.semantics, dated);
+        Draft { log, negatives, without_id, messages: shape.messages, times_wrap, reading }
     }
 
     fn letters(&mut self, batch: &Batch, origin: &Origin) -> Result<Vec<Letter>, Problem> {
@@ -153,6 +196,9 @@ impl<'a> Collector<'a> {
                     .get_or_insert_with(|| builder.new_trace(&format!("{file}{label}"), line)),
                 _ => *self.unfinished.get_or_insert_with(|| builder.new_trace(label, line)),
             };
+            if head.identity != Identity::Case && self.without_id.last() != Some(&case.index()) {
+                self.without_id.push(case.index());
+            }
             if head.identity == Identity::Negative {
                 self.negatives.push(case.index());
             }

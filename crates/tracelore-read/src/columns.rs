@@ -310,12 +310,26 @@ impl Columns {
         scratch: &mut String,
         batch: &mut Batch,
     ) -> Result<(), Problem> {
+        self.push_at(field, None, line, scratch, batch)
+    }
+
+    /// As [`Self::push`], with a time that needs no parsing if there is one.
+    #[inline]
+    pub(crate) fn push_at<'a>(
+        &self,
+        field: impl Fn(usize) -> &'a str,
+        time: Option<Stamp>,
+        line: u64,
+        scratch: &mut String,
+        batch: &mut Batch,
+    ) -> Result<(), Problem> {
         let filled = |column: usize| match field(column) {
             "" => Err(self.empty(column)),
             value => Ok(value),
         };
         let case = self.case.map(filled).transpose()?;
         let time = match (self.date, self.time) {
+            _ if let Some(time) = time => time,
             (_, None) => Stamp::ABSENT,
             (None, Some(time)) => batch.stamp(field(time))?,
             (Some(date), Some(time)) => batch.stamp(&format!("{} {}", field(date), field(time)))?,

@@ -12,7 +12,7 @@ use crate::time::Calendar;
 use crate::{CaseHint, Layout, Problem, ReadError, ReadOptions, detect, source};
 
 /// How the input was understood.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Reading {
     /// The number of files.
     pub files: usize,
@@ -25,6 +25,7 @@ pub struct Reading {
     /// How many bad rows were skipped.
     pub skipped_rows: u64,
     /// For a raw log, what may pick out its cases.
+    #[serde(skip)]
     pub case_hints: Vec<CaseHint>,
     /// What the user should know.
     pub notes: Vec<String>,
@@ -76,6 +77,7 @@ pub(crate) struct Outcome {
     pub reading: Reading,
     pub shape: Shape,
     pub dated: bool,
+    pub times_wrap: bool,
 }
 
 impl<'a, C: Consumer> Reader<'a, C> {
@@ -100,6 +102,13 @@ impl<'a, C: Consumer> Reader<'a, C> {
             [only] => ReadError::from(Problem::Empty).in_file(&only.to_string_lossy()),
             _ => Problem::Empty.into(),
         })
+    }
+
+    pub fn read_table(mut self, table: &impl crate::Table) -> Result<Outcome, ReadError> {
+        self.files.push(table.name().to_owned());
+        let layout = crate::table::read(table, self.options, &mut self);
+        self.reading.layout = layout.map_err(|error| error.in_file(table.name()))?;
+        self.finish()?.ok_or_else(|| ReadError::from(Problem::Empty).in_file(table.name()))
     }
 
     pub fn read(&mut self, path: &Path, live: bool) -> Result<(), ReadError> {
@@ -211,7 +220,8 @@ impl<'a, C: Consumer> Reader<'a, C> {
                 reading.notes.push(format!("left out {} without a {part}", counted(count, "line")));
             }
         }
-        Ok(Some(Outcome { reading, shape, dated: self.calendar.is_dated() }))
+        let (dated, times_wrap) = (self.calendar.is_dated(), self.calendar.times_wrap());
+        Ok(Some(Outcome { reading, shape, dated, times_wrap }))
     }
 }
 

@@ -95,7 +95,7 @@ pub(crate) fn is_stdin(path: &Path) -> bool {
 }
 
 /// The files among and under the paths; those of a directory by name, without hidden ones.
-pub(crate) fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, ReadError> {
+pub fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>, ReadError> {
     let mut found = Vec::new();
     for path in paths {
         if is_stdin(path) || !path.is_dir() {

@@ -125,7 +125,7 @@ impl Format {
     }
 
     /// Refuses an option that this format would have to ignore.
-    pub(crate) fn check(self, options: &ReadOptions) -> Result<(), Problem> {
+    pub fn check(self, options: &ReadOptions) -> Result<(), Problem> {
         let layout = &options.layout;
         let has_columns = matches!(
             self,

@@ -86,6 +86,11 @@ impl Calendar {
         matches!(self.kind, Some(Kind::Number | Kind::Seconds)) && !self.far_from_zero
     }
 
+    /// Whether times get their year or day from those before them.
+    pub fn times_wrap(&self) -> bool {
+        matches!(self.kind, Some(Kind::Yearless | Kind::TimeOfDay))
+    }
+
     /// What a later log cannot be trusted to show for itself, as a time format.
     pub fn findings(&self) -> Option<&'static str> {
         self.order.map(|order| ORDERS[order]).or((self.unit == Some(Unit::Own)).then_some("number"))

@@ -1,0 +1,121 @@
+//! Tables that are in memory already, such as data frames. The line of a row is its number.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use tracelore_log::{Names, Time};
+
+use crate::batch::Batch;
+use crate::formats::csv::SAMPLE_ROWS;
+use crate::pipeline::Receiver;
+use crate::time::{Kind, Stamp};
+use crate::{Columns, Format, Layout, Problem, ReadError, ReadOptions};
+
+const CHUNK_ROWS: usize = 1 << 13;
+
+/// Columns whose values are understood as those of a CSV file are.
+pub trait Table: Sync {
+    /// What stands for it where a file's name would.
+    fn name(&self) -> &str;
+
+    /// The names of its columns.
+    fn header(&self) -> &[String];
+
+    /// How many rows it has.
+    fn row_count(&self) -> usize;
+
+    /// Some values of a column as text; a missing one is empty.
+    fn texts(&self, column: usize, rows: Range<usize>) -> Result<Names, Problem>;
+
+    /// The same values as times, if the column's type says what they are.
+    fn times(&self, column: usize, rows: Range<usize>) -> Option<(TimeKind, Vec<Option<Time>>)>;
+
+    /// The columns that make the log. One that cannot be read matters only if it is chosen.
+    fn choose(&self, options: &ReadOptions) -> Result<Columns, Problem> {
+        let header = self.header();
+        let mut sample = vec![vec![String::new(); header.len()]; SAMPLE_ROWS.min(self.row_count())];
+        for column in 0..header.len() {
+            let texts = self.texts(column, 0..sample.len()).unwrap_or_default();
+            sample.iter_mut().zip(texts.iter()).for_each(|(row, text)| row[column] = text.into());
+        }
+        Columns::choose(header, &sample, options)
+    }
+}
+
+/// What the values of a typed column of times are.
+#[derive(Clone, Copy, Debug)]
+pub enum TimeKind {
+    /// Seconds since 1970, in UTC.
+    Instant,
+    /// Seconds since any moment.
+    Duration,
+    /// Numbers without a unit.
+    Number,
+}
+
+pub(crate) fn read(
+    table: &impl Table,
+    options: &ReadOptions,
+    receiver: &mut dyn Receiver,
+) -> Result<Layout, ReadError> {
+    let format = Format::Csv;
+    format.check(options)?;
+    if table.row_count() == 0 {
+        return Ok(Layout::default());
+    }
+    let columns = table.choose(options)?;
+    let mut notes = columns.notes(options);
+    let starts = (0..table.row_count()).step_by(CHUNK_ROWS).collect_vec();
+    for wave in starts.chunks(4 * rayon::current_num_threads()) {
+        let chunk = |&start: &usize| {
+            batch(table, &columns, start..table.row_count().min(start + CHUNK_ROWS), options)
+        };
+        for batch in wave.par_iter().map(chunk).collect::<Vec<_>>() {
+            let mut batch = batch?;
+            batch.notes.append(&mut notes);
+            receiver.batch(batch)?;
+        }
+    }
+    Ok(Layout { format: Some(format), ..columns.layout() })
+}
+
+fn batch(
+    table: &impl Table,
+    columns: &Columns,
+    rows: Range<usize>,
+    options: &ReadOptions,
+) -> Result<Batch, ReadError> {
+    let typed = columns.time.filter(|_| columns.date.is_none());
+    let times = typed.and_then(|column| table.times(column, rows.clone()));
+    let mut used = columns.used().collect_vec();
+    if let Some(place) = used.iter().position(|&column| times.is_some() && Some(column) == typed) {
+        used.swap_remove(place);
+    }
+    let mut texts = vec![Names::default(); table.header().len()];
+    for column in used {
+        texts[column] = table.texts(column, rows.clone())?;
+    }
+
+    let (mut batch, mut scratch) = (Batch::new(options), String::new());
+    columns.prepare(&mut batch);
+    batch.reserve(rows.len());
+    for (row, line) in (0..rows.len()).zip(rows.start as u64 + 1..) {
+        let stamp = times.as_ref().map(|(kind, times)| kind.stamp(times[row]));
+        let field = |column: usize| texts[column].get(row as u32);
+        let pushed = columns.push_at(field, stamp, line, &mut scratch, &mut batch);
+        batch.tolerate(pushed, line)?;
+    }
+    Ok(batch)
+}
+
+impl TimeKind {
+    fn stamp(self, time: Option<Time>) -> Stamp {
+        let kind = match self {
+            Self::Instant => Kind::Date,
+            Self::Duration => Kind::Seconds,
+            Self::Number => Kind::Number,
+        };
+        time.map_or(Stamp::ABSENT, |time| Stamp::new(kind, time))
+    }
+}
