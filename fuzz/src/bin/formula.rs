@@ -1,9 +1,9 @@
 #![no_main]
 
-use tracelore::log::Alphabet;
 use tracelore::logic::Formula;
-use tracelore::rules::Template;
+use tracelore::rules::Query;
 use tracelore::timing::BehaviourTemplate;
+use tracelore_fuzz::LOG;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     match text.parse::<Formula>() {
@@ -14,7 +14,6 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         }
         Err(error) => _ = error.to_string(),
     }
-    let alphabet = Alphabet::of_events(vec!["a".into(), "open".into()]);
-    _ = BehaviourTemplate::parse(text, &alphabet).map_err(|error| error.to_string());
-    _ = Template::named(text).map_err(|error| error.to_string());
+    _ = BehaviourTemplate::parse(text, LOG.alphabet()).map_err(|error| error.to_string());
+    _ = Query::parse(text, &["a".into()], LOG.schema()).map_err(|error| error.to_string());
 });
