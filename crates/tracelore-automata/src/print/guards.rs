@@ -12,11 +12,14 @@ use crate::diagram::{Diagrams, FALSE, Id, TRUE};
 /// A conjunction of variables with their values.
 type Cube = Vec<(u32, bool)>;
 
+/// A function, and cubes whose sum it is.
+type Cover = (Id, Vec<Cube>);
+
 pub(super) struct Guards<'a> {
     names: &'a [String],
     notation: Notation,
     diagrams: Diagrams,
-    covers: FxHashMap<(Id, Id), Option<(Id, Vec<Cube>)>>,
+    covers: FxHashMap<(Id, Id), Option<Cover>>,
     /// Guards too long to spell out are defined node by node. Those that one uses have smaller ids.
     pub aliases: BTreeMap<Id, String>,
 }
@@ -71,7 +74,7 @@ impl<'a> Guards<'a> {
 
     /// An irredundant sum of products between two bounds, and its function (Minato 1992); `None`
     /// if it is long.
-    fn cover(&mut self, lower: Id, upper: Id, depth: usize) -> Option<(Id, Vec<Cube>)> {
+    fn cover(&mut self, lower: Id, upper: Id, depth: usize) -> Option<Cover> {
         const MAX_CUBES: usize = 64;
         const MAX_DEPTH: usize = 256;
         if lower == FALSE || upper == TRUE {

@@ -111,12 +111,15 @@ pub fn rank(
 /// A candidate that holds, with −log2 of its specificity.
 type Measured<'a> = (&'a Formula, f64);
 
+type Refused = (Formula, TooLarge);
+
+/// The candidates that hold, and those of which that or their specificity is too dear to find.
 fn measure<'a>(
     log: &Log,
     negatives: Option<&Log>,
     candidates: &'a [Formula],
     specificity: Specificity,
-) -> Result<(Vec<Measured<'a>>, Vec<(Formula, TooLarge)>), Unsuited> {
+) -> Result<(Vec<Measured<'a>>, Vec<Refused>), Unsuited> {
     let measure = Measure::new(specificity, log)?;
     let (positives, negatives) = (Judge::new(log), negatives.map(Judge::new));
     let assess = |formula: &'a Formula| -> Result<Option<Measured<'a>>, TooLarge> {
