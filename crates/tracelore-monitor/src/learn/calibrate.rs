@@ -117,15 +117,18 @@ pub fn calibrate(
         (levels, trial.nested_alarms(policy).max(trial.alarms(&levels, |_| true)))
     };
 
-    // Nobody asked for the default ceiling to be used up.
-    let spend = asked.map_or(allowed_alarms(ceiling / 3.0, total).unwrap_or(0), |_| budget);
+    // Nobody asked for the default ceiling to be used up. But some alarms no caution spares, such as
+    // a lone faulty trace's, and to switch its families off for those would only blind them.
+    let wariest = outcome((0, OFF));
+    let spend = asked
+        .map_or(allowed_alarms(ceiling / 3.0, total).unwrap_or(0).max(wariest.1.min(few)), |_| {
+            budget
+        });
+    let limit = spend.max(wariest.1 + u64::from(allowed.is_none()));
     let spends = std::iter::successors(Some(spend), |&spend| (spend > 0).then(|| spend * 7 / 8));
     let policies = spends
         .map(|spend| (spend, MARGINS[0]))
         .chain(MARGINS[1..].iter().map(|&margin| (0, margin)));
-    // Caution that would spare no alarm is not worth its blindness.
-    let wariest = outcome((0, OFF));
-    let limit = spend.max(wariest.1 + u64::from(allowed.is_none()));
     let (levels, alarms) =
         policies.map(outcome).find(|&(_, alarms)| alarms <= limit).unwrap_or(wariest);
 

@@ -174,6 +174,11 @@ impl Neighbours {
         self.0.as_ref()?.get(&pair)
     }
 
+    /// Leaves no delays to check.
+    pub fn forget(&mut self) {
+        self.0 = None;
+    }
+
     pub fn sorted(&self) -> Vec<(u64, &Range)> {
         let mut ranges: Vec<_> =
             self.0.iter().flatten().map(|(&pair, range)| (pair, range)).collect();

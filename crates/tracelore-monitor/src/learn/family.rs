@@ -27,6 +27,7 @@ pub enum Family {
     LeadsTo,
     RulesOut,
     RepeatsAfter,
+    Endings,
     NextEvent,
     NewPairs,
     NewTriples,

@@ -81,17 +81,14 @@ impl Checks {
         let walk =
             Walk { oddities, rules: watched.iter().map(|rule| rule.formula.clone()).collect() };
 
-        let facts = parts.run(&Observe { walk: walk.clone(), events: schema.alphabet.len() })?;
+        let mut facts =
+            parts.run(&Observe { walk: walk.clone(), events: schema.alphabet.len() })?;
         let sums = facts.fingerprints.sums(&facts.counts, None);
-        // On a stream, the order of periodic events is a matter of their phases, which drift.
+        let periodic = if is_stream { facts.forget_order_by_phase() } else { Vec::new() };
         let is_periodic = |name: &String| {
-            schema
-                .alphabet
-                .find(name)
-                .is_some_and(|event| bits::period(&facts.counts, &facts.repeats[event]).is_some())
+            schema.alphabet.find(name).is_some_and(|event| periodic.contains(&event))
         };
-        let is_by_phase =
-            |rule: &RuleCheck| is_stream && rule.formula.atoms().iter().all(is_periodic);
+        let is_by_phase = |rule: &RuleCheck| rule.formula.atoms().iter().all(is_periodic);
         let watched: Vec<_> =
             watched.into_iter().map(|rule| (!is_by_phase(&rule)).then_some(rule)).collect();
         let triggers = watched.iter().map(|rule| Some(rule.as_ref()?.triggers)).collect();

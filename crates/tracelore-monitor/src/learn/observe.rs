@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use tracelore_log::{Part, Round, Semantics, Trace};
 
 use super::{
+    bits,
     counts::Counts,
     delays::{Delay, Neighbours, Range},
     relations::{Breaks, MAX_EVENTS, Scanner},
@@ -98,6 +99,24 @@ impl Round for Observe {
 }
 
 impl Facts {
+    /// The events of a stream that repeat on several clocks, if there are any. Their order is a
+    /// matter of phases, which drift; where they are most of the stream, its sequences and
+    /// neighbours say nothing that lasts. One loop of events, all with one period, keeps its order.
+    pub(super) fn forget_order_by_phase(&mut self) -> Vec<usize> {
+        let is_periodic =
+            |&event: &usize| bits::period(&self.counts, &self.repeats[event]).is_some();
+        let periodic: Vec<_> = (0..self.events.len()).filter(is_periodic).collect();
+        let times = || periodic.iter().map(|&event| self.events[event].times);
+        if times().max() <= times().min().map(|fewest| fewest + 1) {
+            return Vec::new();
+        }
+        if 2 * times().sum::<u64>() > self.steps {
+            self.sequences.forget();
+            self.neighbours.forget();
+        }
+        periodic
+    }
+
     fn name_suspect(&mut self, case: String) {
         self.suspect_cases.insert(case);
         if self.suspect_cases.len() > NAMED_SUSPECTS {

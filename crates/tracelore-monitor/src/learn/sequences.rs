@@ -72,6 +72,11 @@ impl Sequences {
             .for_each(|(window, sightings)| self.add(packing, window, sightings));
     }
 
+    /// Leaves no sequences to check.
+    pub fn forget(&mut self) {
+        *self = Self { length: 1, windows: FxHashMap::default() };
+    }
+
     fn shortened(&self, packing: Packing, length: usize) -> Self {
         let mut shorter = Self { length, windows: FxHashMap::default() };
         self.windows
@@ -106,7 +111,15 @@ impl Sequences {
                     let node = &nodes[&packing.split(window).0];
                     let evidence =
                         (node.times - sightings.times).checked_div(node.next.len() as u64 - 1);
-                    surprise.level = surprise.level.max(evidence_level(evidence.unwrap_or(0)));
+                    let level = evidence_level(evidence.unwrap_or(0));
+                    surprise.level = surprise.level.max(level);
+                    let (_, next) = packing.split(window);
+                    if length == 2
+                        && node.next.iter().all(|&other| other == next || other == packing.boundary)
+                        && next != packing.boundary
+                    {
+                        surprise.ending = level;
+                    }
                     surprise.shortest = length as u8;
                 }
             }
@@ -148,7 +161,9 @@ impl Sequences {
             let mut sure = FxHashMap::default();
             for (context, mut node) in nodes {
                 let inherited = sure_shorter.get(&packing.suffix(context, length - 2)).copied();
-                let is_sure = levels.admits(Family::NextEvent, node.evidence())
+                let is_ending = length == 2 && node.next == [packing.boundary];
+                let is_sure = (levels.admits(Family::NextEvent, node.evidence())
+                    || is_ending && levels.admits(Family::Endings, node.evidence()))
                     && inherited != Some(node.next.len());
                 sure.extend(
                     if is_sure { Some(node.next.len()) } else { inherited }
@@ -176,6 +191,8 @@ struct Surprise {
     shortest: u8,
     /// The level of the surest context that it defies.
     level: u8,
+    /// The level of the rule that nothing comes after its last event but one.
+    ending: u8,
 }
 
 /// The windows that are new in cross-validation.
@@ -199,6 +216,7 @@ impl Surprises {
         novelty.steps += 1;
         let Some(surprise) = self.windows.get(&packing.suffix(window, self.length)) else { return };
         scores.raise(Family::NextEvent, surprise.level);
+        scores.raise(Family::Endings, surprise.ending);
         novelty.new_runs += u64::from(self.length == LONGEST);
         for ((family, length), frame) in BURSTS.into_iter().zip(&mut novelty.frames) {
             if (surprise.shortest.into()..=self.length).contains(&length)

@@ -173,6 +173,19 @@ fn a_few_faulty_traces_do_not_blind_it_and_rare_paths_stay_normal() {
 }
 
 #[test]
+fn one_slow_trace_in_training_does_not_switch_delays_off() {
+    let rng = &mut rng(8);
+    let mut stalled_at = |step: usize| {
+        let mut trace = paced(&["open", "task", "done", "close", "exit"], rng);
+        trace[step..].iter_mut().for_each(|(_, time)| *time += 60_000);
+        trace
+    };
+    let (in_training, later) = (stalled_at(4), stalled_at(1));
+    let checks = learn(&log_of(&[jobs(200, rng), vec![in_training]].concat(), Semantics::Complete));
+    assert_eq!(findings(&checks, &log_of(&[later], Semantics::Complete)).len(), 1);
+}
+
+#[test]
 fn the_rate_is_kept_on_noisy_traces_or_said_to_be_unsupported() {
     const NAMES: [&str; 12] = ["a", "b", "c", "d", "e", "f", "g", "h", "i", "j", "k", "l"];
     let rng = &mut rng(6);
