@@ -93,8 +93,8 @@ fn streams_report_what_is_still_open_and_lassos_what_never_comes() {
 
 #[test]
 fn a_model_runs_its_calibrated_checks_or_exactly_its_list() {
-    let normal = "open read close\nopen write read close\nopen close\n".repeat(30)
-        + &"open read\n".repeat(4);
+    let normal = "open read close\nopen write read close\nopen close\n".repeat(300)
+        + &"open read\n".repeat(20);
     let folder = Folder::new()
         .with("normal.txt", normal)
         .with("new.txt", "open read close\nread open close\n");
@@ -105,7 +105,7 @@ fn a_model_runs_its_calibrated_checks_or_exactly_its_list() {
         .json_lines();
     assert_eq!(
         BTreeSet::from_iter(listed.iter().map(|finding| finding["line"].as_u64().unwrap())),
-        (91..=94).collect()
+        (901..=920).collect()
     );
 
     let found = folder.run(&["check", "new.txt", "--model", "m.json", "--json"]).json_lines();
@@ -200,4 +200,23 @@ fn real_data_faults_are_caught_and_normal_traces_pass() {
         ["lpr/abnormal.txt.gz", "lpr/normal.txt.gz"],
     );
     assert!(caught >= 0.99 * 1_001.0 && alarms <= 0.03 * 284.0, "{caught} {alarms}");
+}
+
+#[test]
+fn real_data_passes_the_rules_exported_from_it() {
+    for (log, options) in
+        [("process/sepsis.csv", &[][..]), ("can/train.csv.gz", &["--event", "can_id"])]
+    {
+        let (folder, log) = (Folder::new(), shared(&format!("data/{log}")));
+        assert_eq!(folder.run(&[&["learn", &log, "-o", "m.json"], options].concat()).code, 0);
+        let rules = folder.run(&["export", "m.json", "--to", "ltl"]).stdout;
+        assert!(
+            rules.lines().any(|line| !line.is_empty() && !line.starts_with(['#', '/'])),
+            "{rules}"
+        );
+        let run = folder
+            .with("m.ltl", rules)
+            .run(&[&["check", &log, "--rules", "m.ltl"], options].concat());
+        assert_eq!(run.code, 0, "{}{}", run.stdout, run.stderr);
+    }
 }

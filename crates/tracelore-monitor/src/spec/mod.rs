@@ -118,13 +118,11 @@ impl UserRule {
             path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("decl"))
                 || lines.clone().next().is_some_and(|(_, line)| decl::is_decl(line));
         let parse = |line: &str| {
-            let comment =
-                outside_quotes(line).find(|&(_, c)| c == '#').map_or(line.len(), |(at, _)| at);
             if is_decl {
-                decl::parse(line)
-            } else {
-                Self::parse(&line[..comment], &is_name).map(Some)
+                return decl::parse(line);
             }
+            let formula = without_comments(line);
+            (!formula.trim().is_empty()).then(|| Self::parse(&formula, &is_name)).transpose()
         };
         lines
             .filter_map(|(line, text)| {
@@ -133,11 +131,18 @@ impl UserRule {
             .collect()
     }
 
-    /// The semantics that a rules file asks for with a line such as `# semantics: complete`.
+    /// The semantics that a rules file asks for with a line that starts with
+    /// `# semantics: complete` or `/* semantics: complete`.
     pub fn semantics_of_file(content: &str) -> Result<Option<Semantics>, LineError> {
         let declared = |(line, text): (usize, &str)| {
-            let name = text.trim().strip_prefix('#')?.trim_start().strip_prefix("semantics:")?;
-            Some(name.trim().parse().map_err(|error: &str| LineError {
+            let comment = text.trim().strip_prefix('#').or(text.trim().strip_prefix("/*"))?;
+            let name = comment
+                .trim_start()
+                .strip_prefix("semantics:")?
+                .trim_start()
+                .split([' ', ';', '*'])
+                .next()?;
+            Some(name.parse().map_err(|error: &str| LineError {
                 line,
                 source: RuleError::Other(error.to_owned()),
             }))
@@ -221,6 +226,23 @@ impl Interval {
             format!("within {} to {}", length(self.low), length(self.high))
         }
     }
+}
+
+/// A line up to its `#`, with blanks for each `/* */`, so that errors keep their columns.
+fn without_comments(line: &str) -> String {
+    let (mut kept, mut rest) = (String::new(), line);
+    while let Some((start, c)) =
+        outside_quotes(rest).find(|&(at, c)| c == '#' || rest[at..].starts_with("/*"))
+    {
+        if c == '#' {
+            return kept + &rest[..start];
+        }
+        let Some(length) = rest[start + 2..].find("*/") else { break };
+        let (before, comment) = rest[..start + length + 4].split_at(start);
+        kept.extend(before.chars().chain(comment.chars().map(|_| ' ')));
+        rest = &rest[start + length + 4..];
+    }
+    kept + rest
 }
 
 /// The characters of a formula that are not part of a quoted name, with their offsets.

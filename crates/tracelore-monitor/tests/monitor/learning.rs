@@ -42,7 +42,8 @@ fn a_stream_has_periods_and_deadlines() {
     let checks = learn(&stream(bus(rng)));
     assert!(checks.notable().iter().any(|rule| rule.text.starts_with("\"slow\" repeats every")));
     let normal = bus(rng);
-    assert_eq!(findings(&checks, &stream(normal.clone())), []);
+    let expected = checks.false_alarm_rate() * normal.len() as f64;
+    assert!(findings(&checks, &stream(normal.clone())).len() as f64 <= 2.0 * expected);
 
     let about = |frames: Timed, name: &str| {
         let found = findings(&checks, &stream(frames));

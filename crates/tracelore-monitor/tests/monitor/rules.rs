@@ -233,3 +233,12 @@ fn what_cannot_be_checked_is_refused_by_name() {
         );
     }
 }
+
+#[test]
+fn a_rules_file_may_have_comments_and_name_its_semantics() {
+    let content = "/* semantics: universal; steps: events */ F \"#/*\" # why\n/* F[0,1] \" */\n";
+    assert_eq!(UserRule::semantics_of_file(content).unwrap(), Some(Semantics::Universal));
+    let rules = UserRule::parse_file(Path::new("a.ltl"), content, |_| false).unwrap();
+    assert_eq!(rules.iter().map(UserRule::names).collect::<Vec<_>>(), [["#/*"]]);
+    assert_eq!(UserRule::semantics_of_file("# semantics: lasso").unwrap(), Some(Semantics::Lasso));
+}
