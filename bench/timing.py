@@ -17,12 +17,12 @@ from harness import ROOT, TRACELORE, from_environment, measure, shared, table, t
 
 # The steps of the authors' temporalMiner.py up to its patterns, at depth 10.
 PEER = """
-import sys, pandas
+import sys, types, pandas
 from TimedTrie import TimedTrie
 from PatternMiner import DominantPatternMiner, TemporalPatternMiner
 rows = pandas.read_csv(sys.argv[1])
-trace = [rows.event.to_numpy(), rows.time.to_numpy()]
-model = TimedTrie({"depth": 10, "property_ext_threshold": 0.5})
+trace = (rows.event.tolist(), rows.time.tolist())
+model = TimedTrie(types.SimpleNamespace(depth=10, property_ext_threshold=0.5))
 trie = model.buildGraph(trace)
 dominant = DominantPatternMiner.PatternMiner(trie, trace, model)
 dominant.extractPattern(trie)
