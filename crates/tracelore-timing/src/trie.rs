@@ -87,8 +87,8 @@ impl<'a> Trie<'a> {
         }
         let mut windows = vec![0; options.depth + 1];
         for trace in log.traces() {
-            for length in 1..=options.depth.min(trace.len()) {
-                windows[length] += (trace.len() + 1 - length) as u64;
+            for (total, count) in windows[1..].iter_mut().zip((1..=trace.len() as u64).rev()) {
+                *total += count;
             }
         }
         let places = grow::places(log);

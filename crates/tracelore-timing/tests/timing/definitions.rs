@@ -44,12 +44,12 @@ impl Node {
 fn by_definition(log: &Log, depth: usize, threshold: f64) -> Vec<Pattern> {
     let mut nodes = BTreeMap::<&[Letter], Node>::new();
     let mut totals = vec![0.0; depth + 1];
-    for length in 1..=depth {
+    for (length, total) in totals.iter_mut().enumerate().skip(1) {
         let windows = log.traces().flat_map(|trace| {
             trace.letters().windows(length).zip(trace.times().unwrap_or_default().windows(length))
         });
         for (events, times) in windows {
-            totals[length] += 1.0;
+            *total += 1.0;
             let is_timely = (2..length)
                 .all(|end| nodes[&events[..end]].admits(times[end - 1] - times[end - 2]));
             let node = nodes.entry(events).or_default();
