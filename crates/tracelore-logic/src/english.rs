@@ -179,7 +179,9 @@ impl Speaker<'_> {
     fn part(&self, claim: Claim, from: From) -> String {
         let text = self.say(claim, from);
         let compound = match self.shape(claim) {
-            Shape::All(parts) | Shape::Any(parts) => self.names(&parts).is_none(),
+            Shape::All(parts) | Shape::Any(parts) => {
+                self.names(&parts).is_none() || text.contains("= ")
+            }
             Shape::Iff(..) | Shape::Until { .. } => true,
             _ => text.contains(", "),
         };
@@ -208,16 +210,16 @@ impl Speaker<'_> {
     fn names(&self, claims: &[Claim]) -> Option<(Vec<String>, bool)> {
         let Shape::Name(_, sign) = self.shape(*claims.first()?) else { return None };
         let name = |&claim| match self.shape(claim) {
-            Shape::Name(name, holds) if holds == sign && (self.events || !is_comparison(name)) => {
-                Some(quoted(name))
-            }
+            Shape::Name(name, holds) if holds == sign => Some(quoted(name)),
             _ => None,
         };
         Some((claims.iter().map(name).collect::<Option<_>>()?, sign))
     }
 
     fn join(&self, claims: &[Claim], word: &str, from: From) -> String {
-        let Some((names, holds)) = self.names(claims) else {
+        let Some((names, holds)) =
+            self.names(claims).filter(|(names, _)| !names.iter().any(|name| name.contains(" == ")))
+        else {
             return listed(claims.iter().map(|&claim| self.part(claim, from)), word);
         };
         let subject = listed(&names, word);
@@ -239,6 +241,9 @@ impl Speaker<'_> {
         };
         let unless = if optional { " (if there is one)" } else { "" };
         let later = from == From::Then && steps == 1;
+        if let Some((goal, steps)) = self.deadline(what).filter(|_| later && !optional) {
+            return format!("{} within the next {steps} steps", self.part(goal, From::Then));
+        }
         match self.shape(what) {
             Shape::Constant(true) if !optional => format!("the trace reaches {step}"),
             Shape::Constant(false) if optional => format!("the trace ends before {step}"),
@@ -255,6 +260,28 @@ impl Speaker<'_> {
             }
             _ => format!("starting at {step}{unless}, {}", self.say(what, From::Then)),
         }
+    }
+
+    /// The `a` of `a | X(a | X a)`, and the number of steps that it may take.
+    fn deadline(&self, claim: Claim) -> Option<(Claim, usize)> {
+        let Shape::Any(parts) = self.shape(claim) else { return None };
+        let &[goal, rest] = &parts[..] else { return None };
+        let Shape::Next { what, steps: 1, optional: false } = self.shape(rest) else { return None };
+        let (last, steps) = self.deadline(what).unwrap_or((what, 1));
+        let same = self.is_state(goal) && self.say(goal, From::Then) == self.say(last, From::Then);
+        same.then_some((goal, steps + 1))
+    }
+
+    /// The names of `(a <-> b) & (a <-> c)`.
+    fn equals(&self, claim: Claim) -> Option<Vec<String>> {
+        let pair = |&claim| match self.shape(claim) {
+            Shape::Iff(left, right) => self.names(&[left, right]).map(|(names, _)| names),
+            _ => None,
+        };
+        let parts = if let Shape::All(parts) = self.shape(claim) { parts } else { vec![claim] };
+        let pairs: Vec<Vec<String>> = parts.iter().map(pair).collect::<Option<_>>()?;
+        let names = pairs[0][..1].iter().chain(pairs.iter().map(|pair| &pair[1])).cloned();
+        pairs.iter().all(|pair| pair[0] == pairs[0][0]).then(|| names.collect())
     }
 
     fn is_absence(&self, claim: Claim) -> bool {
@@ -283,6 +310,9 @@ impl Speaker<'_> {
         let (before, after) =
             if from == From::Start { ("", "") } else { ("from then on, ", " from then on") };
         let never = if self.events { "never happen" } else { "are never true" };
+        if let Some(names) = self.equals(what).filter(|_| !self.events) {
+            return format!("{} are always equal{after}", listed(names, "and"));
+        }
         let shape = self.shape(what);
         let names = match &shape {
             Shape::All(parts) | Shape::Any(parts) => self.names(parts),
@@ -349,6 +379,8 @@ mod tests {
     fn signals_are_true_or_false() {
         let table = r#"
             G!a: a is always false
+            G((a <-> b) & (a <-> c)): a, b and c are always equal
+            G(a -> X(!b | X(!b | X!b))): Whenever a is true, b is false within the next 3 steps
             !F(a & b): a and b are never true together
             G(a -> !b): a and b are never true together
             G(a -> (b | c | d)): Whenever a is true, b, c or d is true

@@ -141,6 +141,23 @@ impl Block {
         apply(self, operator, a, b, out);
     }
 
+    /// The first row of `X`, `F` or `G`, which takes no pass backwards unless traces span lanes.
+    #[inline(always)]
+    pub fn first_under(&self, operator: Symbol, a: &[Row], scratch: &mut [Row]) -> Row {
+        match operator {
+            _ if !self.linked.is_empty() => {
+                self.apply(operator, a, a, scratch);
+                scratch[0]
+            }
+            Symbol::Next => a[1] | self.last[0] & (self.beyond[0] | a[0] & self.looped),
+            Symbol::Eventually => a.iter().fold(self.beyond[0], |any, &row| any | row),
+            _ => a
+                .iter()
+                .zip(&self.present)
+                .fold(self.beyond[1], |all, (&row, &present)| all & (row | !present)),
+        }
+    }
+
     /// Hands the term's values at every step to a function.
     pub fn with_values<T>(&self, term: &Term, read: impl FnOnce(&[Row]) -> T) -> T {
         thread_local! {

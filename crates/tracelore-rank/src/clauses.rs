@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use tracelore_log::Semantics;
 
 use crate::block::Block;
-use crate::corpus::Corpus;
+use crate::corpus::{Corpus, FEW_TRACES};
 use crate::row::{Row, vectorised};
 use crate::term::{Symbol::*, Term, members};
 use crate::word::Word;
@@ -34,7 +34,7 @@ pub fn mine(corpus: &Corpus<'_>, tolerance: f64) -> Vec<Term> {
     let literals = iproduct!(0..corpus.names.len(), [true, false])
         .map(|(atom, holds)| Term::literal(atom, holds));
     let literals = literals.collect_vec();
-    let (single, paired) = (single_heads(&literals, semantics), paired_heads(&literals, semantics));
+    let (single, paired) = (single_heads(&literals, corpus), paired_heads(&literals, semantics));
     let allowed = (tolerance * corpus.words.len().min(windows.len()) as f64) as u32;
     let mut found = Vec::new();
 
@@ -51,6 +51,11 @@ pub fn mine(corpus: &Corpus<'_>, tolerance: f64) -> Vec<Term> {
                 .enumerate()
                 .flat_map_iter(|(at, head)| scope.clauses(head, &[], &timed[at + 1..], depth)),
         );
+        let delays = iproduct!(&literals, literals.iter().step_by(2)).map(|(now, next)| Head {
+            term: now.clone().join(Iff, &next.clone().under(Next)),
+            cores: Vec::new(),
+        });
+        found.extend(scope.family(&delays.collect_vec(), &[], 1));
         found.extend(scope.family(&single, &timed, 2));
         found.extend(scope.family(&paired, &timed[..literals.len()], 2));
     }
@@ -121,7 +126,8 @@ fn weak_next(term: Term, semantics: Semantics) -> Term {
     }
 }
 
-fn single_heads(literals: &[Term], semantics: Semantics) -> Vec<Head> {
+fn single_heads(literals: &[Term], corpus: &Corpus<'_>) -> Vec<Head> {
+    let semantics = corpus.log.semantics();
     let mut heads = Vec::new();
     for literal in literals {
         let under = |operators: &[_]| {
@@ -129,8 +135,11 @@ fn single_heads(literals: &[Term], semantics: Semantics) -> Vec<Head> {
         };
         let mut add = |term, cores: &[Term]| heads.push(Head { term, cores: cores.to_vec() });
         add(under(&[Next]), &[]);
-        add(under(&[Always]), &[]);
-        add(weak_next(under(&[Always]), semantics), &[under(&[Always])]);
+        // "From then on" is put to the test once a trace, however long that is.
+        if corpus.words.len() >= FEW_TRACES {
+            add(under(&[Always]), &[]);
+            add(weak_next(under(&[Always]), semantics), &[under(&[Always])]);
+        }
         add(under(&[Next, Next]), &[]);
         if semantics == Semantics::Existential {
             // No prefix can break "eventually", so a response needs a deadline.
@@ -159,9 +168,7 @@ fn paired_heads(literals: &[Term], semantics: Semantics) -> Vec<Head> {
             (|term: &Term| weak_next(term.clone(), semantics), a.clone().under(Always));
         add(weak.clone(), vec![b.clone(), kept.clone()]);
         add(next(&weak), vec![next(b), next(&kept)]);
-        if b.root() != Not {
-            add(a.clone().join(Iff, &b.clone().under(Next)), Vec::new());
-        }
+
         if semantics != Semantics::Existential {
             add(strong.clone(), vec![b.clone()]);
             add(strong.under(Next), vec![b.clone().under(Next)]);

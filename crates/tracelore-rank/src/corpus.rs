@@ -14,6 +14,8 @@ use crate::word::{End, Word};
 
 /// The most names in one search.
 pub const MAX_ATOMS: usize = 64;
+/// Fewer traces than this can support only rules that are tested again at every step.
+pub const FEW_TRACES: usize = 8;
 /// A lasso fills one lane, so of a longer one only the start is packed.
 const MAX_LASSO: usize = 4096;
 /// Traces up to this long get one lane each.
@@ -58,6 +60,11 @@ impl<'a> Corpus<'a> {
 
     pub fn dice(&self, background: Background) -> &Dice {
         &self.dice[background as usize]
+    }
+
+    /// Whether each of the atoms is free of the others: no event, and no value of a vector.
+    pub fn is_lone(&self, atoms: u64) -> bool {
+        self.dice[0].groups.iter().all(|group| group & atoms == 0 || group.is_power_of_two())
     }
 
     pub fn longest(&self) -> usize {

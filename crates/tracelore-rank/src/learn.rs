@@ -4,6 +4,7 @@ mod candidates;
 mod negatives;
 mod plain;
 mod select;
+mod tidy;
 
 use rayon::prelude::*;
 use tracelore_automata::{Machine, Steps};
@@ -37,7 +38,7 @@ pub fn learn(log: &Log, negatives: Option<&Log>, tolerance: f64) -> Result<Vec<R
     let runs = varying.len().div_ceil(MAX_ATOMS).max(1);
     for names in varying.chunks(varying.len().div_ceil(runs).max(1)) {
         let corpus = Corpus::new(log, &scorer.frequencies, names);
-        findings.extend(select::select(&corpus, &scorer, tolerance));
+        findings.extend(tidy::tidy(select::select(&corpus, &scorer, tolerance), &corpus, &scorer));
     }
     findings.sort_by(|a, b| b.bits.total_cmp(&a.bits));
     if let Some(negatives) = negatives {

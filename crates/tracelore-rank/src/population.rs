@@ -12,8 +12,8 @@ use rayon::prelude::*;
 
 use crate::background::{Background, Dice};
 use crate::block::Block;
-use crate::corpus::Corpus;
-use crate::row::{Row, vectorised};
+use crate::corpus::{Corpus, FEW_TRACES};
+use crate::row::{LANES, Row, vectorised};
 use crate::term::{Term, members};
 use crate::word::{End, Word};
 
@@ -38,6 +38,8 @@ pub struct Population {
     dice: Dice,
     pool: Vec<Vec<Row>>,
     rules: Vec<(Term, u64)>,
+    /// About the share of lanes that are copies and have not moved apart since.
+    staleness: f64,
     rng: Pcg64Mcg,
 }
 
@@ -74,6 +76,7 @@ impl Population {
             dice,
             pool: Vec::new(),
             rules: Vec::new(),
+            staleness: 0.0,
             rng: Pcg64Mcg::seed_from_u64(2),
         };
         population.fill_pool();
@@ -109,9 +112,12 @@ impl Population {
         while self.neighbours(linked) != linked {
             linked = self.neighbours(linked);
         }
-        let restarted: Vec<bool> =
-            self.cohorts.iter_mut().map(|cohort| cohort.replace_breakers(term, linked)).collect();
-        self.mix(linked, if restarted.contains(&true) { 3 } else { 1 });
+        let replaced = self.cohorts.iter_mut().map(|cohort| cohort.replace_breakers(term, linked));
+        self.staleness += replaced.sum::<f64>() / self.cohorts.len() as f64;
+        if self.staleness > 0.5 {
+            let sweeps = (1.5 * std::mem::take(&mut self.staleness)).ceil() as usize;
+            self.mix(linked, sweeps);
+        }
         self.mix(atoms, 3);
     }
 
@@ -190,8 +196,8 @@ impl Cohort {
             .collect_vec();
         let mut seed = |lane: usize| {
             let word = alike[(lane + start) % alike.len()];
-            // A few long traces can support only rules that hold from any step on.
-            let latest = if words.len() < 8 { word.len() - height } else { 0 };
+
+            let latest = if words.len() < FEW_TRACES { word.len() - height } else { 0 };
             word.excerpt(rng.random_range(0..=latest), height)
         };
         let seeds = (0..Block::capacity(end.is_unknown())).map(&mut seed).collect_vec();
@@ -217,10 +223,11 @@ impl Cohort {
     }
 
     /// Overwrites the linked atoms of the lanes that break a rule with those of lanes that do not,
-    /// or else with seeds. Says whether many took seeds.
-    fn replace_breakers(&mut self, rule: &Term, linked: u64) -> bool {
+    /// or else with seeds. Gives the share overwritten, seeds counted twice.
+    fn replace_breakers(&mut self, rule: &Term, linked: u64) -> f64 {
         let block = &mut self.block;
         let mut good = block.with_partners(block.verdicts(rule) & self.alive);
+        let breakers = (!good).count();
         let cells = members(linked)
             .flat_map(|atom| atom * block.height..(atom + 1) * block.height)
             .collect_vec();
@@ -235,7 +242,7 @@ impl Cohort {
         for &cell in &cells {
             block.atoms[cell] = block.atoms[cell].where_else(good, self.seeds[cell]);
         }
-        (!good).count() > good.count() / 8
+        f64::from(breakers + (!good).count()) / LANES as f64
     }
 }
 

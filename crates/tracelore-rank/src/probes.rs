@@ -35,7 +35,11 @@ impl Probes {
     /// The corpus must have a word.
     pub fn new(corpus: &Corpus<'_>, negatives: &[Word]) -> Self {
         let rng = &mut Pcg64Mcg::seed_from_u64(1);
-        let height = corpus.longest().clamp(HEIGHT.0, HEIGHT.1);
+        // Time and memory go with the height, and the longest traces are checked later anyway.
+        let lengths = corpus.words.iter().map(Word::len).sorted_unstable().collect_vec();
+        let shortest_negative = negatives.iter().map(Word::len).min().unwrap_or(0);
+        let height =
+            lengths[lengths.len() * 3 / 5].max(shortest_negative).clamp(HEIGHT.0, HEIGHT.1);
         let mut words = positives(&corpus.words, height);
         let taken: usize = words.iter().map(|word| word.len().div_ceil(height)).sum();
         let mut ends = vec![words.len()];
@@ -96,8 +100,11 @@ impl Probes {
 /// The user's traces that fit, whole if any does.
 fn positives(words: &[Word], height: usize) -> Vec<Word> {
     let (mut taken, mut free) = (Vec::new(), POSITIVE_LANES);
+    let enough_are_short =
+        2 * words.iter().filter(|word| word.len() <= height).count() >= words.len();
     for word in words {
-        let most = if matches!(word.end, End::Loop(_)) { height } else { free * height };
+        let one_lane = enough_are_short || matches!(word.end, End::Loop(_));
+        let most = if one_lane { height } else { free * height };
         if word.len() <= most && free > 0 {
             free -= word.len().div_ceil(height);
             taken.push(word.clone());

@@ -144,8 +144,8 @@ impl Scanner<'_> {
 
     #[inline(always)]
     fn under(&mut self, outer: Symbol, node: Node) {
-        self.probes.block.apply(outer, &self.rows, &self.rows, &mut self.outer_rows);
-        self.judge(self.outer_rows[0], node, Some(outer));
+        let first = self.probes.block.first_under(outer, &self.rows, &mut self.outer_rows);
+        self.judge(first, node, Some(outer));
     }
 
     #[inline(always)]

@@ -1,44 +1,34 @@
-//! The formulas from which rules are chosen: clauses over all atoms, and whatever enumeration
-//! finds over a few atoms, or over the small sets of atoms that the best clauses tie together.
+//! Candidates beside mined clauses, and the graph of invariants between two signals.
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::select::Candidate;
 use crate::background::Background;
-use crate::clauses;
-use crate::corpus::Corpus;
+use crate::corpus::{Corpus, MAX_ATOMS};
 use crate::enumerate::{Enumeration, Limits};
-use crate::population::Population;
 use crate::probes::Probes;
-use crate::term::{Symbol, Term};
+use crate::term::{Symbol::*, Term};
 
 /// The most atoms that are enumerated together.
 const FEW_ATOMS: u32 = 4;
 /// The most sets of atoms that are enumerated.
 const SUBSETS: usize = 6;
 /// The most candidates of one size, and the most formulas kept, over all sets.
-const CANDIDATES: u64 = 400_000;
-const KEPT: usize = 1_500;
+const CANDIDATES: u64 = 300_000;
+const KEPT: usize = 1_200;
 
-/// Terms, each with the bits that it saves alone.
-pub fn candidates(
-    corpus: &Corpus<'_>,
-    population: &Population,
-    tolerance: f64,
-) -> Vec<(Term, f64)> {
-    let estimated = |terms: Vec<Term>| -> Vec<(Term, f64)> {
-        let estimates = terms.into_par_iter().map(|term| (population.estimate(&term).bits, term));
-        estimates.map(|(bits, term)| (term, bits)).collect()
-    };
-    let mut found = estimated(clauses::mine(corpus, tolerance));
+/// What enumeration finds over a few atoms, or over the small sets of atoms that the best clauses
+/// tie together.
+pub fn enumerated(corpus: &Corpus<'_>, clauses: &[Candidate]) -> Vec<Term> {
     let subsets = if corpus.atoms().count_ones() <= FEW_ATOMS {
         vec![corpus.atoms()]
     } else {
-        let net = |(term, saved): &(Term, f64)| (term.atoms(), saved / corpus.cost(term));
-        let best = found
+        let worth = |clause: &Candidate| (clause.term.atoms(), clause.gain / clause.cost);
+        let best = clauses
             .iter()
-            .map(net)
-            .filter(|&(_, ratio)| ratio > 1.0)
+            .map(worth)
+            .filter(|&(_, worth)| worth > 1.0)
             .sorted_by(|a, b| b.1.total_cmp(&a.1));
         best.map(|(atoms, _)| atoms)
             .filter(|atoms| (2..FEW_ATOMS).contains(&atoms.count_ones()))
@@ -57,13 +47,11 @@ pub fn candidates(
         let terms = promising.map(|holder| enumeration.term(holder)).filter(is_one_rule);
         terms.take(KEPT / subsets.len()).collect_vec()
     };
-    found.extend(estimated(subsets.par_iter().flat_map_iter(enumerated).collect()));
-    found
+    subsets.par_iter().flat_map_iter(enumerated).collect()
 }
 
 /// Whether it does not fall apart into conjuncts, which are candidates by themselves.
 fn is_one_rule(term: &Term) -> bool {
-    use Symbol::*;
     !matches!(
         term.0[..],
         [.., And]
@@ -72,4 +60,51 @@ fn is_one_rule(term: &Term) -> bool {
             | [.., Or | Implies, Eventually, Not]
             | [.., Or | Implies, Not, Always]
     )
+}
+
+/// An implication between two literals: twice the atom, plus 1 if it is negated.
+pub type Pair = (usize, usize);
+
+/// The literals of `G(a -> b)`.
+pub fn pair(term: &Term) -> Option<Pair> {
+    let literal = |term: Term| match term.0[..] {
+        [Atom(atom)] => Some(2 * usize::from(atom)),
+        [Atom(atom), Not] => Some(2 * usize::from(atom) + 1),
+        _ => None,
+    };
+    let (left, right) =
+        term.0.ends_with(&[Implies, Always]).then(|| term.operands().0.operands())?;
+    literal(left).zip(literal(right))
+}
+
+/// For each literal, the set of those that it implies directly.
+pub struct Implications([u128; 2 * MAX_ATOMS]);
+
+impl Implications {
+    pub fn new(pairs: impl Iterator<Item = Pair>) -> Self {
+        let mut graph = Self([0; 2 * MAX_ATOMS]);
+        pairs.for_each(|pair| graph.toggle(pair));
+        graph
+    }
+
+    fn toggle(&mut self, (from, to): Pair) {
+        self.0[from] ^= 1 << to;
+        self.0[to ^ 1] ^= 1 << (from ^ 1);
+    }
+
+    /// Removes one of its implications if a chain of the others leads the same way.
+    pub fn remove_if_implied(&mut self, (from, to): Pair) -> bool {
+        self.toggle((from, to));
+        let (mut reached, mut visited) = (1u128 << from, 0);
+        while reached != visited {
+            let next = (reached & !visited).trailing_zeros();
+            visited |= 1 << next;
+            reached |= self.0[next as usize];
+        }
+        let implied = reached >> to & 1 == 1;
+        if !implied {
+            self.toggle((from, to));
+        }
+        implied
+    }
 }

@@ -1,6 +1,8 @@
 //! Signals that never change, and signals that copy another. Stating these first spares the search
 //! the countless variants that they would give every other rule.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracelore_log::Semantics;
@@ -13,6 +15,9 @@ use crate::score::Scorer;
 
 /// More constants of one value than this share a rule, and at most so many do.
 const FAMILY: (usize, usize) = (2, 16);
+
+/// The most copies of a signal that share a rule.
+const COPIES: usize = 8;
 
 /// Those rules, and the places of the names that are left to search.
 pub fn split(scorer: &Scorer<'_>) -> Result<(Vec<Finding>, Vec<usize>), Error> {
@@ -27,9 +32,11 @@ pub fn split(scorer: &Scorer<'_>) -> Result<(Vec<Finding>, Vec<usize>), Error> {
     };
     let (mut findings, mut varying, mut constants) =
         (Vec::new(), Vec::new(), [Vec::new(), Vec::new()]);
+    let mut copies: BTreeMap<usize, Vec<(Formula, f64)>> = BTreeMap::new();
     // The first name with each column of values, flipped if need be to start with false.
     let mut originals: FxHashMap<Vec<u64>, (usize, bool)> = FxHashMap::default();
-    for name in 0..names.len() {
+    // A signal is a better original than the value of a vector.
+    for name in (0..names.len()).sorted_by_key(|&name| names[name].contains(" == ")) {
         let (count, steps) = (scorer.frequencies.counts[name], scorer.frequencies.steps);
         if count == 0 || count == steps {
             constants[usize::from(count > 0)].push(literal(name, count > 0));
@@ -45,14 +52,19 @@ pub fn split(scorer: &Scorer<'_>) -> Result<(Vec<Finding>, Vec<usize>), Error> {
         if original != name {
             let same = literal(original, true)
                 .binary(Binary::Iff, &literal(name, flipped == original_flipped));
-            let formula = same.unary(Unary::Always);
-            let bits = scorer.bits(&formula, Background::Fitted)?;
+            let bits = scorer.bits(&same.clone().unary(Unary::Always), Background::Fitted)?;
             if bits > 0.0 {
-                findings.push(Finding { formula, bits });
+                copies.entry(original).or_default().push((same, bits));
                 continue;
             }
         }
         varying.push(name);
+    }
+    varying.sort_unstable();
+    for family in copies.values().flat_map(|copies| copies.chunks(COPIES)) {
+        let formula =
+            Formula::all(family.iter().map(|(same, _)| same.clone())).unary(Unary::Always);
+        findings.push(Finding { formula, bits: family.iter().map(|(_, bits)| bits).sum() });
     }
     for literals in constants {
         let each = if literals.len() > FAMILY.0 { FAMILY.1 } else { 1 };

@@ -1,55 +1,60 @@
 //! Choosing rules, each for what it adds to the others.
 //!
-//! The candidate that saves the most for each bit it costs goes first, so that plain rules are
-//! tried before intricate ones. A gain seldom grows as rules are added, so an old estimate is
-//! renewed only when it is the best. At the end each rule is taken out again, and comes back only
-//! if it still pays and no stronger candidate pays more.
+//! Plain rules get the first turn: invariants between two signals, then clauses, then any formula.
+//! Within a turn, the candidate that saves the most for each bit it costs goes first. A gain seldom
+//! grows as rules are added, so an old estimate is renewed only when it is the best. At the end
+//! each rule is taken out again, and comes back only if it still pays and no stronger candidate
+//! pays more.
 
+use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
-use itertools::Itertools;
 use rayon::prelude::*;
-use tracelore_logic::Formula;
 
-use super::Finding;
-use super::candidates::candidates;
+use super::candidates::{Implications, enumerated, pair};
 use crate::background::Background;
+use crate::clauses;
 use crate::corpus::Corpus;
 use crate::population::Population;
 use crate::score::Scorer;
 use crate::term::Term;
 
-/// A rule may fall this many bits short of its cost; it is then listed as thin. The prior spreads
-/// its weight over all of LTL, of which the candidates are a small part.
-const CREDIT: f64 = 4.0;
+/// A rule that saves `STRONG` bits may fall `CREDIT` bits short of its cost, and is then listed as
+/// thin: the prior spreads its weight over all of LTL, of which the candidates are a small part.
+const CREDIT: f64 = 5.0;
+const STRONG: f64 = 9.0;
 /// What a better wording may take off a candidate's cost.
-const REWORDING: f64 = 4.0;
+const REWORDING: f64 = 3.0;
 /// A rule must add this share of what the rules before it save, or a long trace would list every quirk.
-const LEAST_SHARE: f64 = 0.002;
+const LEAST_SHARE: f64 = 0.004;
 /// The most rules that are chosen, and the most rows of the whole log spent on checking candidates.
 const MAX_RULES: usize = 100;
 const ROWS: usize = 20_000_000;
 /// How many estimates are renewed together.
 const BATCH: usize = 32;
 
+/// A term that may become a rule.
 #[derive(Clone)]
-struct Candidate {
-    term: Term,
-    cost: f64,
+pub struct Candidate {
+    pub term: Term,
+    pub cost: f64,
     /// The bits that it saves given the rules, as of `round`.
-    gain: f64,
+    pub gain: f64,
     round: usize,
     standing: Standing,
+    /// Whether it stays for as long as nothing implies it, however little it adds.
+    basic: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 enum Standing {
     /// It holds on a sample.
     Unchecked,
-    /// So many traces break it, and it saves at most so many bits.
+    /// So many traces break it, and without other rules it saves exactly so many bits.
     Checked {
         broken: usize,
-        most: f64,
+        alone: f64,
     },
     Out,
 }
@@ -67,53 +72,71 @@ struct Selection<'a> {
     checks: usize,
 }
 
-/// The rules for the atoms of a corpus.
-pub fn select(corpus: &Corpus<'_>, scorer: &Scorer<'_>, tolerance: f64) -> Vec<Finding> {
-    let population = Population::new(corpus, Background::Fitted);
-    let candidate = |(term, gain): (Term, f64)| {
-        let cost = (corpus.cost(&term) - REWORDING).max(1.0);
-        Candidate { term, cost, gain, round: 0, standing: Standing::Unchecked }
-    };
+/// The rules for the atoms of a corpus, in the order chosen.
+pub fn select(corpus: &Corpus<'_>, scorer: &Scorer<'_>, tolerance: f64) -> Vec<Candidate> {
     let mut selection = Selection {
         corpus,
         scorer,
-        candidates: candidates(corpus, &population, tolerance).into_iter().map(candidate).collect(),
-        population,
+        population: Population::new(corpus, Background::Fitted),
+        candidates: Vec::new(),
         chosen: Vec::new(),
         round: 0,
         allowed: (tolerance * corpus.log.trace_count() as f64) as usize,
         checks: 0,
     };
-    selection.add_while_it_pays();
+    let clauses = selection.offer(clauses::mine(corpus, tolerance));
+    let others = selection.offer(enumerated(corpus, &selection.candidates));
+    selection.add_invariants(clauses.clone());
+    selection.add_while_it_pays(clauses);
+    selection.add_while_it_pays(others);
     selection.reconsider();
-    let finding = |rule: &Candidate| Finding {
-        formula: rule.term.formula(&corpus.names),
-        bits: rule.gain - rule.cost,
-    };
-    without_implied(selection.chosen.iter().map(finding).collect(), &selection)
+    selection.chosen
+}
+
+impl Candidate {
+    /// How many traces break it.
+    pub fn broken(&self) -> usize {
+        if let Standing::Checked { broken, .. } = self.standing { broken } else { 0 }
+    }
 }
 
 impl Selection<'_> {
+    /// Adds candidates, and gives their places.
+    fn offer(&mut self, terms: Vec<Term>) -> Range<usize> {
+        let start = self.candidates.len();
+        self.candidates.par_extend(terms.into_par_iter().map(|term| Candidate {
+            cost: (self.corpus.cost(&term) - REWORDING).max(1.0),
+            gain: self.population.estimate(&term).bits,
+            term,
+            round: self.round,
+            standing: Standing::Unchecked,
+            basic: false,
+        }));
+        start..self.candidates.len()
+    }
+
     fn least_gain(&self, cost: f64) -> f64 {
         let saved: f64 = self.chosen.iter().map(|rule| rule.gain).sum();
-        (cost - CREDIT).max(cost / 2.0).max(LEAST_SHARE * saved)
+        (cost - CREDIT).max(cost.min(STRONG)).max(LEAST_SHARE * saved)
     }
 
     /// Its place in the queue, if it pays.
-    fn priority(&self, at: usize) -> Option<(u64, std::cmp::Reverse<usize>)> {
+    fn priority(&self, at: usize) -> Option<(u64, Reverse<usize>)> {
         let Candidate { gain, cost, standing, .. } = self.candidates[at];
-        let pays = standing != Standing::Out && gain > self.least_gain(cost);
-        pays.then(|| ((gain / cost).to_bits(), std::cmp::Reverse(at)))
+        let slack = if standing == Standing::Unchecked { 1.2 } else { 1.0 };
+        let pays = standing != Standing::Out && slack * gain > self.least_gain(cost);
+        pays.then(|| ((gain / cost).to_bits(), Reverse(at)))
     }
 
     fn gain(&self, candidate: &Candidate) -> f64 {
-        let gain = self.population.estimate(&candidate.term).bits;
-        match candidate.standing {
-            Standing::Checked { broken, most } => {
-                gain.min(most) * (1.0 - broken as f64 / self.corpus.log.trace_count() as f64)
-            }
-            _ => gain,
-        }
+        let estimate = || self.population.estimate(&candidate.term).bits;
+        let Standing::Checked { broken, alone } = candidate.standing else { return estimate() };
+        let atoms = candidate.term.atoms();
+        let apart = self.chosen.iter().all(|rule| rule.term.atoms() & atoms == 0);
+        // Short traces overrate "eventually". Other rules can raise a gain, but not by much.
+        let gain =
+            if apart && self.corpus.is_lone(atoms) { alone } else { estimate().min(2.0 * alone) };
+        gain * (1.0 - broken as f64 / self.corpus.log.trace_count() as f64)
     }
 
     fn renew(&mut self, places: &[usize]) {
@@ -124,14 +147,40 @@ impl Selection<'_> {
         }
     }
 
-    fn add_while_it_pays(&mut self) {
-        let mut queue: BinaryHeap<_> =
-            (0..self.candidates.len()).filter_map(|at| self.priority(at)).collect();
-        while let Some((_, std::cmp::Reverse(best))) =
-            queue.pop().filter(|_| self.chosen.len() < MAX_RULES)
-        {
+    /// States, or implies, every invariant between two signals that pays by itself. Those are
+    /// what people look for first, so one that other rules only make unlikely is not left out.
+    fn add_invariants(&mut self, places: Range<usize>) {
+        let mut paying = Vec::new();
+        for at in places {
+            let Candidate { term, gain, cost, .. } = &self.candidates[at];
+            let plain = self.corpus.is_lone(term.atoms()) && gain > cost;
+            let holds = |_: &_| self.corpus.violations(term, 0).is_some();
+            paying.extend(pair(term).filter(|_| plain).filter(holds).map(|pair| (pair, at)));
+        }
+        paying.sort_by(|a, b| self.candidates[b.1].gain.total_cmp(&self.candidates[a.1].gain));
+        let mut implications = Implications::new(paying.iter().map(|&(pair, _)| pair));
+        let needed: Vec<usize> = paying
+            .iter()
+            .rev()
+            .filter(|&&(pair, _)| !implications.remove_if_implied(pair))
+            .map(|&(_, at)| at)
+            .collect();
+        for &at in needed.iter().rev().take(MAX_RULES / 2) {
+            self.check(at);
+            if self.candidates[at].standing != Standing::Out {
+                self.candidates[at].basic = true;
+                self.choose(at);
+            }
+        }
+    }
+
+    fn add_while_it_pays(&mut self, places: Range<usize>) {
+        let mut queue: BinaryHeap<_> = places.filter_map(|at| self.priority(at)).collect();
+        while let Some((_, Reverse(best))) = queue.pop().filter(|_| self.chosen.len() < MAX_RULES) {
             let mut places = vec![best];
-            if self.candidates[best].round < self.round {
+            if self.priority(best).is_none() {
+                continue;
+            } else if self.candidates[best].round < self.round {
                 places
                     .extend(std::iter::from_fn(|| queue.pop()).take(BATCH - 1).map(|(_, at)| at.0));
                 self.renew(&places);
@@ -144,45 +193,33 @@ impl Selection<'_> {
         }
     }
 
-    /// Words a candidate well, and finds how many traces break it.
+    /// Words a candidate well, and finds how many traces break it and what it saves alone.
     fn check(&mut self, at: usize) {
         let Self { corpus, scorer, allowed, .. } = *self;
         self.checks += 1;
         self.candidates[at].standing = Standing::Out;
-        if self.checks * corpus.rows() > ROWS {
-            return;
-        }
-        let Some(broken) = corpus.violations(&self.candidates[at].term, allowed) else { return };
+        let affordable = self.checks * corpus.rows() <= ROWS;
+        let broken = affordable.then(|| corpus.violations(&self.candidates[at].term, allowed));
+        let Some(broken) = broken.flatten() else { return };
         let term = corpus.readable(&self.candidates[at].term);
         let cost = corpus.cost(&term) + exceptions_cost(broken, scorer.log.trace_count());
-        let standing = Standing::Checked { broken, most: f64::INFINITY };
-        self.candidates[at] = Candidate { term, cost, standing, ..self.candidates[at] };
-        self.renew(&[at]);
+        if let Ok(alone) = scorer.saved(&term.formula(&corpus.names), Background::Fitted) {
+            let standing = Standing::Checked { broken, alone };
+            self.candidates[at] = Candidate { term, cost, standing, ..self.candidates[at] };
+            self.renew(&[at]);
+        }
     }
 
-    /// Whether automata agree that it holds, and that it is worth as much as short traces suggest.
-    fn confirm(&mut self, at: usize) -> bool {
-        let Standing::Checked { broken, most } = self.candidates[at].standing else { return false };
-        if most.is_finite() {
-            return true;
-        }
-        let formula = self.candidates[at].term.formula(&self.corpus.names);
-        self.checks += 20;
-        self.candidates[at].standing = match self.scorer.saved(&formula, Background::Fitted) {
-            // Other rules can make a rule worth more than it is alone, but not by much.
-            Ok(alone) if alone.is_finite() && self.scorer.violations(&formula) == Ok(broken) => {
-                Standing::Checked { broken, most: 2.0 * alone }
-            }
-            _ => Standing::Out,
-        };
-        self.renew(&[at]);
-        false
+    /// Takes a checked candidate off the list; gives it if automata agree on its violations.
+    fn confirm(&mut self, at: usize) -> Option<Candidate> {
+        let rule = self.candidates[at].clone();
+        self.candidates[at].standing = Standing::Out;
+        let violations = self.scorer.violations(&rule.term.formula(&self.corpus.names));
+        (violations == Ok(rule.broken()) && rule.gain.is_finite()).then_some(rule)
     }
 
     fn choose(&mut self, at: usize) {
-        if self.confirm(at) {
-            let rule = self.candidates[at].clone();
-            self.candidates[at].standing = Standing::Out;
+        if let Some(rule) = self.confirm(at) {
             self.population.impose(&rule.term);
             self.population.refit(&rule.term, self.corpus.dice(Background::Fitted));
             self.chosen.push(rule);
@@ -203,28 +240,31 @@ impl Selection<'_> {
                     place,
                     Candidate { gain: rule.gain + stronger.gain - gain, ..stronger },
                 );
-            } else if gain > self.least_gain(rule.cost) {
+            } else if rule.basic || gain > self.least_gain(rule.cost) {
                 self.population = with_rule;
                 self.chosen.insert(place, rule);
+            } else {
+                bequeath(&rule, rule.gain - gain, &mut self.chosen[place..]);
             }
         }
     }
 
     /// A candidate that implies a rule which has been lifted, and clearly pays more than its `gain`.
     fn stronger(&mut self, rule: &Candidate, gain: f64) -> Option<Candidate> {
-        let (atoms, to_beat) = (rule.term.atoms(), (1.05 * gain - rule.cost + 1.0).max(0.0));
+        let to_beat = (1.1 * gain - rule.cost + 1.0).max(0.0);
         let is_rival = |&at: &usize| {
             let Candidate { term, standing, .. } = &self.candidates[at];
+            let (own, other) = (rule.term.atoms(), term.atoms());
             *standing != Standing::Out
-                && (term.atoms() & !atoms == 0
-                    || term.atoms() & atoms == atoms && term.0.len() <= rule.term.0.len() + 2)
+                && (other & !own == 0
+                    || other & own == own && term.0.len() <= rule.term.0.len() + 2 && !rule.basic)
                 && self.population.suggests_implication(term, &rule.term)
         };
         let rivals: Vec<usize> =
             (0..self.candidates.len()).into_par_iter().filter(is_rival).collect();
         self.renew(&rivals);
         loop {
-            let net = |at: &usize| self.candidates[*at].gain - self.candidates[*at].cost;
+            let net = |&at: &usize| self.candidates[at].gain - self.candidates[at].cost;
             let open = rivals
                 .iter()
                 .copied()
@@ -232,12 +272,27 @@ impl Selection<'_> {
             let best = open.max_by(|a, b| net(a).total_cmp(&net(b)))?;
             if self.candidates[best].standing == Standing::Unchecked {
                 self.check(best);
-            } else if self.confirm(best) {
-                let stronger = self.candidates[best].clone();
-                self.candidates[best].standing = Standing::Out;
-                return Some(stronger);
+            } else if let Some(rival) = self.confirm(best) {
+                let [premise, conclusion] =
+                    [&rival, rule].map(|rule| rule.term.formula(&self.corpus.names));
+                let implies = || self.scorer.traces().implies(&premise, &conclusion) == Ok(true);
+                if !rule.basic || rival.broken() == 0 && implies() {
+                    return Some(Candidate { basic: rule.basic, ..rival });
+                }
             }
         }
+    }
+}
+
+/// Credits the bits of a rule that is dropped to the later one that most likely took them over.
+pub fn bequeath(rule: &Candidate, bits: f64, later: &mut [Candidate]) {
+    let shared = |other: &Candidate| (other.term.atoms() & rule.term.atoms()).count_ones();
+    if let Some(heir) = later
+        .iter_mut()
+        .filter(|other| shared(other) > 0)
+        .min_by_key(|other| Reverse(shared(other)))
+    {
+        heir.gain += bits.max(0.0);
     }
 }
 
@@ -246,26 +301,4 @@ fn exceptions_cost(broken: usize, traces: usize) -> f64 {
     let which: f64 =
         (0..broken).map(|taken| ((traces - taken) as f64 / (taken + 1) as f64).log2()).sum();
     which + 2.0 * (broken as f64 + 1.0).log2()
-}
-
-/// Drops each rule that automata show to follow from its closest neighbours.
-fn without_implied(mut findings: Vec<Finding>, selection: &Selection<'_>) -> Vec<Finding> {
-    /// The most rules in one premise.
-    const NEIGHBOURS: usize = 4;
-    for place in (0..findings.len()).rev() {
-        let rule = &findings[place].formula;
-        let foreign = |other: &Formula| {
-            other.atoms().iter().filter(|atom| !rule.atoms().contains(atom)).count()
-        };
-        let others = findings
-            .iter()
-            .map(|other| &other.formula)
-            .filter(|&other| other != rule && foreign(other) < other.atoms().len());
-        let premise =
-            Formula::all(others.sorted_by_key(|other| foreign(other)).take(NEIGHBOURS).cloned());
-        if selection.scorer.traces().implies(&premise, rule) == Ok(true) {
-            findings.remove(place);
-        }
-    }
-    findings
 }
