@@ -29,7 +29,7 @@ const MAX_HOLDERS: usize = 1 << 21;
 /// How many sizes are searched in part after the last complete one.
 const PARTIAL_SIZES: usize = 3;
 /// How many runs of candidates go by between two looks at the clock.
-const BATCH: usize = 512;
+const BATCH: usize = 2048;
 
 /// When to stop.
 #[derive(Clone, Copy)]
@@ -77,14 +77,14 @@ impl Enumeration {
         // The sizes of which every behaviour is in the table.
         let mut stored_whole = 1;
         for size in 1..=limits.max_size {
-            let partial = limits.candidates / 8;
+            let partial = limits.candidates / 16;
             if size > 3 {
                 let whole = coverage.complete_to_size == size - 1
-                    && table.count(size - 2) <= limits.candidates / 32;
+                    && table.count(size - 2) <= limits.candidates / 24;
                 let room = (MAX_TABLE_BYTES / size_of::<Row>()).saturating_sub(table.rows());
                 let room = (room / probes.block.height) as u64;
                 // About one candidate in three has a new behaviour.
-                let most = if whole { 3 * room } else { room.min(partial / 64) };
+                let most = if whole { 3 * room } else { room.min(partial / 32) };
                 if table.grow(&probes.block, most, room as usize) && stored_whole == size - 3 {
                     stored_whole = size - 2;
                 }

@@ -21,9 +21,9 @@ use crate::{
 };
 
 /// The default work: the most candidates of one size. It covers size 9 over 3 propositions.
-const CANDIDATES: u64 = 16_000_000;
-/// The most candidates of one size when a size or a time is given: about a minute of work.
-const MAX_CANDIDATES: u64 = 4_000_000_000;
+const CANDIDATES: u64 = 12_000_000;
+/// The most candidates of one size when a size or a time is given: under a minute of work.
+const MAX_CANDIDATES: u64 = 2_000_000_000;
 /// Mined clauses join the contest where enumeration stops short of this size.
 const DEEP_ENOUGH: usize = 8;
 /// Odds of less than 8 to 1 decide nothing.

@@ -10,8 +10,8 @@ use crate::prior::{Place, typical_bits};
 use crate::row::{Row, fingerprint, vectorised};
 use crate::term::{BINARY, Symbol, UNARY, members};
 
-/// The most candidates in one piece of parallel work.
-const RUN: usize = 1024;
+/// The most candidates in one piece of parallel work; their operands fit in a core's cache.
+const RUN: usize = 256;
 
 /// An operator over stored formulas. A unary one has its operand on both sides.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -217,8 +217,10 @@ impl Table {
             let piece =
                 |start: usize| Run { varied: start..run.varied.end.min(start + RUN), ..run };
             runs.extend(run.varied.clone().step_by(RUN).map(piece));
-        });
-        runs
+ });
+ // Runs over the same operands follow each other, while those are in the cache.
+ runs.sort_by_key(|run| run.varied.start);
+ runs
     }
 
     /// Stores the next size: tries at most `most` candidates and keeps at most `room`, the

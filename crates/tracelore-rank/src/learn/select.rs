@@ -18,12 +18,16 @@ use crate::clauses;
 use crate::corpus::Corpus;
 use crate::population::Population;
 use crate::score::Scorer;
-use crate::term::Term;
+use crate::term::{Symbol::*, Term};
 
 /// A rule that saves `STRONG` bits may fall `CREDIT` bits short of its cost, and is then listed as
 /// thin: the prior spreads its weight over all of LTL, of which the candidates are a small part.
 const CREDIT: f64 = 5.0;
 const STRONG: f64 = 9.0;
+/// What it costs a rule to have exceptions at all: a near miss is a poor stand-in for an exact rule.
+const INEXACT: f64 = 14.0;
+/// The bits that it takes to claim, of "not `a` before `b`", that `b` must come too.
+const PROMISE: f64 = 4.0;
 /// What a better wording may take off a candidate's cost.
 const REWORDING: f64 = 3.0;
 /// A rule must add this share of what the rules before it save, or a long trace would list every quirk.
@@ -123,7 +127,7 @@ impl Selection<'_> {
     /// Its place in the queue, if it pays.
     fn priority(&self, at: usize) -> Option<(u64, Reverse<usize>)> {
         let Candidate { gain, cost, standing, .. } = self.candidates[at];
-        let slack = if standing == Standing::Unchecked { 1.2 } else { 1.0 };
+        let slack = if standing == Standing::Unchecked { 1.4 } else { 1.0 };
         let pays = standing != Standing::Out && slack * gain > self.least_gain(cost);
         pays.then(|| ((gain / cost).to_bits(), Reverse(at)))
     }
@@ -168,7 +172,10 @@ impl Selection<'_> {
         for &at in needed.iter().rev().take(MAX_RULES / 2) {
             self.check(at);
             if self.candidates[at].standing != Standing::Out {
-                self.candidates[at].basic = true;
+                let rule = &mut self.candidates[at];
+ rule.basic = true;
+ // Its evidence is not thin, even if other rules have taken most of its bits.
+ rule.gain = rule.gain.max(rule.cost + 1.0);
                 self.choose(at);
             }
         }
@@ -234,12 +241,9 @@ impl Selection<'_> {
             self.population.lift(&rule.term);
             self.round += 1;
             let gain = self.gain(&rule);
-            if let Some(stronger) = self.stronger(&rule, gain) {
-                self.population.impose(&stronger.term);
-                self.chosen.insert(
-                    place,
-                    Candidate { gain: rule.gain + stronger.gain - gain, ..stronger },
-                );
+            if let Some(better) = self.without_promise(&rule, gain).or_else(|| self.stronger(&rule, gain)) {
+ self.population.impose(&better.term);
+ self.chosen.insert(place, Candidate { gain: rule.gain + better.gain - gain, ..better });
             } else if rule.basic || gain > self.least_gain(rule.cost) {
                 self.population = with_rule;
                 self.chosen.insert(place, rule);
@@ -249,9 +253,21 @@ impl Selection<'_> {
         }
     }
 
+    /// `!a W b` for the `!a U b` of a rule that has been lifted, if that loses little of its `gain`.
+    fn without_promise(&mut self, rule: &Candidate, gain: f64) -> Option<Candidate> {
+        let mut term = rule.term.clone();
+        let until = term.0.windows(3).position(|three| matches!(three, [Not, Atom(_), Until]))?;
+        term.0[until + 2] = WeakUntil;
+        let at = self.offer(vec![term]).start;
+        self.check(at);
+        let Candidate { standing, gain: kept, cost, .. } = self.candidates[at];
+        let enough = standing != Standing::Out && kept > (gain - PROMISE).max(self.least_gain(cost));
+        enough.then(|| self.confirm(at))?
+    }
+
     /// A candidate that implies a rule which has been lifted, and clearly pays more than its `gain`.
     fn stronger(&mut self, rule: &Candidate, gain: f64) -> Option<Candidate> {
-        let to_beat = (1.1 * gain - rule.cost + 1.0).max(0.0);
+        let to_beat = (1.1 * gain - rule.cost + PROMISE).max(0.0);
         let is_rival = |&at: &usize| {
             let Candidate { term, standing, .. } = &self.candidates[at];
             let (own, other) = (rule.term.atoms(), term.atoms());
@@ -300,5 +316,5 @@ pub fn bequeath(rule: &Candidate, bits: f64, later: &mut [Candidate]) {
 fn exceptions_cost(broken: usize, traces: usize) -> f64 {
     let which: f64 =
         (0..broken).map(|taken| ((traces - taken) as f64 / (taken + 1) as f64).log2()).sum();
-    which + 2.0 * (broken as f64 + 1.0).log2()
+    if broken == 0 { 0.0 } else { INEXACT + which + 2.0 * (broken as f64).log2() }
 }

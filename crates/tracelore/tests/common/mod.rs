@@ -58,17 +58,27 @@ impl Folder {
 
     pub fn pipe(&self, args: &[&str], input: impl AsRef<[u8]>) -> Run {
         let mut command = self.command(args);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let (mut stdin, input) = (child.stdin.take().unwrap(), input.as_ref().to_vec());
         std::thread::spawn(move || stdin.write_all(&input));
         let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Run { code: output.status.code().unwrap(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Run {
+            code: output.status.code().unwrap(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 }
 
 /// A path under the reference folder, for the real-data suites.
 pub fn shared(path: &str) -> String {
-    let root = std::env::var_os("TRACELORE_SHARED").expect("TRACELORE_SHARED names the reference folder");
+    let root =
+        std::env::var_os("TRACELORE_SHARED").expect("TRACELORE_SHARED names the reference folder");
     PathBuf::from(root).join(path).canonicalize().unwrap().to_str().unwrap().to_owned()
 }
