@@ -30,11 +30,12 @@ impl Frequencies {
         let mut counts = vec![0; alphabet.len()];
         log.letters().iter().for_each(|letter| counts[letter.index()] += 1);
         if alphabet.is_boolean() {
-            let of_name = |name| {
-                let letters = alphabet.letters().zip(&counts);
-                letters.map(|(letter, count)| count * u64::from(alphabet.holds(letter, name))).sum()
-            };
-            counts = (0..alphabet.names().len()).map(of_name).collect();
+            let of_letters = std::mem::replace(&mut counts, vec![0; alphabet.names().len()]);
+            for (letter, times) in alphabet.letters().zip(of_letters) {
+                for (name, count) in counts.iter_mut().enumerate() {
+                    *count += times * u64::from(alphabet.holds(letter, name));
+                }
+            }
         }
         Self { counts, steps: log.event_count() as u64, boolean: alphabet.is_boolean() }
     }

@@ -26,10 +26,10 @@ const MARGIN: (f64, f64) = (1.15, 4.0);
 const UNKNOWN: f64 = 1e12;
 /// How many contenders are refined together.
 const BATCH: usize = 24;
-/// The most estimates, exact counts, rows of the whole log, and changes of leader.
+/// The most estimates, exact counts, and changes of leader.
 const ESTIMATES: usize = 150_000;
 const COUNTS: usize = 1_000;
-const ROWS: usize = 30_000_000;
+
 const LEADERS: usize = 4;
 /// A log of up to so many rows is cheaper to check than a formula is to estimate.
 const FEW_ROWS: usize = 200;
@@ -93,8 +93,7 @@ pub struct Contest<'a> {
     leader: Option<(Population, Scored)>,
     leaders: usize,
     counted: Vec<(Term, Scored)>,
-    /// The estimates, counts and checks of the whole log so far.
-    spent: [usize; 3],
+    estimates: usize,
     pub ranked: Vec<Scored>,
 }
 
@@ -129,13 +128,15 @@ impl<'a> Contest<'a> {
             leader: None,
             leaders: 0,
             counted: Vec::new(),
-            spent: [0; 3],
+            estimates: 0,
             ranked: Vec::new(),
         }
     }
 
     /// Goes on until so many formulas are ranked, none is left, or none can beat `floor`.
     pub fn rank(&mut self, top: usize, floor: f64) {
+        let corpus = self.field.corpus;
+        corpus.renew();
         let counts = COUNTS.saturating_add(top.saturating_mul(10));
         while let Some(&next) = self.heap.peek().filter(|_| self.ranked.len() < top) {
             if (next.bound as f64) < floor * 1000.0 {
@@ -150,9 +151,10 @@ impl<'a> Contest<'a> {
             while let Some(&next) = self.heap.peek().filter(|_| batch.len() < BATCH) {
                 let affordable = match next.stage {
                     Stage::Counted(_) => break,
-                    Stage::Guessed => self.spent[0] < ESTIMATES,
+                    Stage::Guessed => self.estimates < ESTIMATES,
                     Stage::Estimated(_) => {
-                        self.spent[1] < counts && self.spent[2] * self.field.corpus.rows() < ROWS
+                        self.counted.len() < counts
+                            && (corpus.rows() <= FEW_ROWS || !corpus.is_spent())
                     }
                 };
                 self.heap.pop();
@@ -166,15 +168,14 @@ impl<'a> Contest<'a> {
         let refined: Vec<Refined> = batch.par_iter().map(|&next| self.refine(next)).collect();
         let before = self.counted.len();
         for (next, refined) in batch.iter().zip(refined) {
-            self.spent[0] += usize::from(next.stage == Stage::Guessed);
-            self.spent[2] += usize::from(next.stage == Stage::Estimated(self.leaders));
+            self.estimates += usize::from(next.stage == Stage::Guessed);
+
             match refined {
                 Refined::Out => {}
                 Refined::Bounded(bits, stage) => {
                     self.heap.push(contender(bits, next.place.0, stage))
                 }
                 Refined::Counted(term, scored) => {
-                    self.spent[1] += 1;
                     self.heap.push(contender(
                         scored.bits,
                         next.place.0,

@@ -1,6 +1,7 @@
 //! A log, cut down to the names that one search looks at and packed for evaluation.
 
 use std::cmp::Reverse;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use itertools::Itertools;
 use tracelore_log::{Log, Semantics};
@@ -21,6 +22,11 @@ const MAX_LASSO: usize = 4096;
 /// Traces up to this long get one lane each.
 const SHORT: usize = 32;
 
+/// The steps of the preview.
+const PREVIEW: usize = 1 << 15;
+/// The most rows that a search spends on checking terms: about a second.
+const MAX_ROWS_CHECKED: usize = 10_000_000;
+
 pub struct Corpus<'a> {
     pub log: &'a Log,
     /// The name of each atom.
@@ -32,6 +38,9 @@ pub struct Corpus<'a> {
     /// The uniform and the fitted background.
     dice: [Dice; 2],
     blocks: Vec<Block>,
+    /// The start of a large log, on which most false terms already fail.
+    preview: Vec<Block>,
+    rows_checked: AtomicUsize,
 }
 
 impl<'a> Corpus<'a> {
@@ -46,7 +55,21 @@ impl<'a> Corpus<'a> {
         });
         let words = words(log, &names, log.semantics());
         let blocks = pack(&words, names.len());
-        Self { log, names, words, name_bits: prior::name_bits(all.len()), dice, blocks }
+        let starts = words.iter().take(64).filter(|word| word.len() > PREVIEW / 8);
+        let starts = starts.map(|word| word.window(0, PREVIEW / words.len().min(64))).collect_vec();
+        let preview =
+            if log.event_count() > 4 * PREVIEW { pack(&starts, names.len()) } else { Vec::new() };
+        let name_bits = prior::name_bits(all.len());
+        Self {
+            log,
+            names,
+            words,
+            name_bits,
+            dice,
+            blocks,
+            preview,
+            rows_checked: AtomicUsize::new(0),
+        }
     }
 
     /// Other traces over the same atoms.
@@ -78,10 +101,24 @@ impl<'a> Corpus<'a> {
 
     /// How many traces surely break a term; `None` if more than `most`.
     pub fn violations(&self, term: &Term, most: usize) -> Option<usize> {
-        self.blocks.iter().try_fold(0, |broken, block| {
-            let broken = broken + block.lanes.len() - block.verdicts(term).count() as usize;
-            (broken <= most).then_some(broken)
-        })
+        let count = |blocks: &[Block]| {
+            blocks.iter().try_fold(0, |broken, block| {
+                self.rows_checked.fetch_add(block.height, Relaxed);
+                let broken = broken + block.lanes.len() - block.verdicts(term).count() as usize;
+                (broken <= most).then_some(broken)
+            })
+        };
+        count(&self.preview).and_then(|_| count(&self.blocks))
+    }
+
+    /// Whether [`Self::violations`] has done all the work that one search should.
+    pub fn is_spent(&self) -> bool {
+        self.rows_checked.load(Relaxed) > MAX_ROWS_CHECKED.max(300 * self.rows())
+    }
+
+    /// Allows as much work again.
+    pub fn renew(&self) {
+        self.rows_checked.store(0, Relaxed);
     }
 
     pub fn readable(&self, term: &Term) -> Term {
@@ -111,13 +148,17 @@ fn groups(names: &[String], boolean: bool) -> Vec<u64> {
 
 fn words(log: &Log, names: &[String], semantics: Semantics) -> Vec<Word> {
     let alphabet = log.alphabet();
-    let mut steps = vec![0u64; alphabet.len()];
-    for (atom, name) in names.iter().enumerate() {
-        let Some(name) = alphabet.find(name) else { continue };
-        for (step, letter) in steps.iter_mut().zip(alphabet.letters()) {
-            *step |= u64::from(alphabet.holds(letter, name)) << atom;
-        }
-    }
+    let places = names
+        .iter()
+        .enumerate()
+        .filter_map(|(atom, name)| Some((atom, alphabet.find(name)?)))
+        .collect_vec();
+    let step = |letter| {
+        places
+            .iter()
+            .fold(0, |step, &(atom, name)| step | u64::from(alphabet.holds(letter, name)) << atom)
+    };
+    let steps: Vec<u64> = alphabet.letters().map(step).collect();
     let traces = log.traces().filter(|trace| !trace.is_empty());
     traces
         .map(|trace| Word {

@@ -217,10 +217,10 @@ impl Table {
             let piece =
                 |start: usize| Run { varied: start..run.varied.end.min(start + RUN), ..run };
             runs.extend(run.varied.clone().step_by(RUN).map(piece));
- });
- // Runs over the same operands follow each other, while those are in the cache.
- runs.sort_by_key(|run| run.varied.start);
- runs
+        });
+        // Runs over the same operands follow each other, while those are in the cache.
+        runs.sort_by_key(|run| run.varied.start);
+        runs
     }
 
     /// Stores the next size: tries at most `most` candidates and keeps at most `room`, the

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracelore_log::Semantics;
+use tracelore_log::{Alphabet, Letter, Semantics};
 use tracelore_logic::{Binary, Formula, Unary};
 
 use super::Finding;
@@ -33,8 +33,9 @@ pub fn split(scorer: &Scorer<'_>) -> Result<(Vec<Finding>, Vec<usize>), Error> {
     let (mut findings, mut varying, mut constants) =
         (Vec::new(), Vec::new(), [Vec::new(), Vec::new()]);
     let mut copies: BTreeMap<usize, Vec<(Formula, f64)>> = BTreeMap::new();
-    // The first name with each column of values, flipped if need be to start with false.
-    let mut originals: FxHashMap<Vec<u64>, (usize, bool)> = FxHashMap::default();
+    let columns = columns(alphabet);
+    // The first name with each column, and whether it was flipped.
+    let mut originals: FxHashMap<&[u64], (usize, bool)> = FxHashMap::default();
     // A signal is a better original than the value of a vector.
     for name in (0..names.len()).sorted_by_key(|&name| names[name].contains(" == ")) {
         let (count, steps) = (scorer.frequencies.counts[name], scorer.frequencies.steps);
@@ -42,12 +43,7 @@ pub fn split(scorer: &Scorer<'_>) -> Result<(Vec<Finding>, Vec<usize>), Error> {
             constants[usize::from(count > 0)].push(literal(name, count > 0));
             continue;
         }
-        let flipped = alphabet.holds(scorer.log.letters()[0], name);
-        let mut column = vec![0; alphabet.len().div_ceil(64)];
-        for letter in alphabet.letters() {
-            column[letter.index() / 64] |=
-                u64::from(alphabet.holds(letter, name) != flipped) << (letter.index() % 64);
-        }
+        let (column, flipped) = (&columns[name][..], alphabet.holds(Letter(0), name));
         let (original, original_flipped) = *originals.entry(column).or_insert((name, flipped));
         if original != name {
             let same = literal(original, true)
@@ -76,4 +72,17 @@ pub fn split(scorer: &Scorer<'_>) -> Result<(Vec<Finding>, Vec<usize>), Error> {
         }
     }
     Ok((findings, varying))
+}
+
+/// For each name, its value in each letter, flipped if need be to start with false.
+fn columns(alphabet: &Alphabet) -> Vec<Vec<u64>> {
+    let mut columns = vec![Vec::new(); alphabet.names().len()];
+    for letters in alphabet.letters().collect_vec().chunks(64) {
+        for (name, column) in columns.iter_mut().enumerate() {
+            let flipped = alphabet.holds(Letter(0), name);
+            let value = |&letter: &Letter| u64::from(alphabet.holds(letter, name) != flipped);
+            column.push(letters.iter().fold(0, |bits, letter| bits << 1 | value(letter)));
+        }
+    }
+    columns
 }

@@ -32,9 +32,9 @@ const PROMISE: f64 = 4.0;
 const REWORDING: f64 = 3.0;
 /// A rule must add this share of what the rules before it save, or a long trace would list every quirk.
 const LEAST_SHARE: f64 = 0.004;
-/// The most rules that are chosen, and the most rows of the whole log spent on checking candidates.
+/// The most rules that are chosen, and the most candidates that are counted exactly.
 const MAX_RULES: usize = 100;
-const ROWS: usize = 20_000_000;
+const MAX_COUNTS: usize = 3_000;
 /// How many estimates are renewed together.
 const BATCH: usize = 32;
 
@@ -73,7 +73,7 @@ struct Selection<'a> {
     round: usize,
     /// How many traces may break a rule.
     allowed: usize,
-    checks: usize,
+    counts: usize,
 }
 
 /// The rules for the atoms of a corpus, in the order chosen.
@@ -86,7 +86,7 @@ pub fn select(corpus: &Corpus<'_>, scorer: &Scorer<'_>, tolerance: f64) -> Vec<C
         chosen: Vec::new(),
         round: 0,
         allowed: (tolerance * corpus.log.trace_count() as f64) as usize,
-        checks: 0,
+        counts: 0,
     };
     let clauses = selection.offer(clauses::mine(corpus, tolerance));
     let others = selection.offer(enumerated(corpus, &selection.candidates));
@@ -157,7 +157,7 @@ impl Selection<'_> {
         let mut paying = Vec::new();
         for at in places {
             let Candidate { term, gain, cost, .. } = &self.candidates[at];
-            let plain = self.corpus.is_lone(term.atoms()) && gain > cost;
+            let plain = self.corpus.is_lone(term.atoms()) && gain > cost && !self.corpus.is_spent();
             let holds = |_: &_| self.corpus.violations(term, 0).is_some();
             paying.extend(pair(term).filter(|_| plain).filter(holds).map(|pair| (pair, at)));
         }
@@ -173,9 +173,9 @@ impl Selection<'_> {
             self.check(at);
             if self.candidates[at].standing != Standing::Out {
                 let rule = &mut self.candidates[at];
- rule.basic = true;
- // Its evidence is not thin, even if other rules have taken most of its bits.
- rule.gain = rule.gain.max(rule.cost + 1.0);
+                rule.basic = true;
+                // Its evidence is not thin, even if other rules have taken most of its bits.
+                rule.gain = rule.gain.max(rule.cost + 1.0);
                 self.choose(at);
             }
         }
@@ -203,11 +203,12 @@ impl Selection<'_> {
     /// Words a candidate well, and finds how many traces break it and what it saves alone.
     fn check(&mut self, at: usize) {
         let Self { corpus, scorer, allowed, .. } = *self;
-        self.checks += 1;
+
         self.candidates[at].standing = Standing::Out;
-        let affordable = self.checks * corpus.rows() <= ROWS;
+        let affordable = self.counts < MAX_COUNTS && !corpus.is_spent();
         let broken = affordable.then(|| corpus.violations(&self.candidates[at].term, allowed));
         let Some(broken) = broken.flatten() else { return };
+        self.counts += 1;
         let term = corpus.readable(&self.candidates[at].term);
         let cost = corpus.cost(&term) + exceptions_cost(broken, scorer.log.trace_count());
         if let Ok(alone) = scorer.saved(&term.formula(&corpus.names), Background::Fitted) {
@@ -241,9 +242,12 @@ impl Selection<'_> {
             self.population.lift(&rule.term);
             self.round += 1;
             let gain = self.gain(&rule);
-            if let Some(better) = self.without_promise(&rule, gain).or_else(|| self.stronger(&rule, gain)) {
- self.population.impose(&better.term);
- self.chosen.insert(place, Candidate { gain: rule.gain + better.gain - gain, ..better });
+            if let Some(better) =
+                self.without_promise(&rule, gain).or_else(|| self.stronger(&rule, gain))
+            {
+                self.population.impose(&better.term);
+                self.chosen
+                    .insert(place, Candidate { gain: rule.gain + better.gain - gain, ..better });
             } else if rule.basic || gain > self.least_gain(rule.cost) {
                 self.population = with_rule;
                 self.chosen.insert(place, rule);
@@ -261,7 +265,8 @@ impl Selection<'_> {
         let at = self.offer(vec![term]).start;
         self.check(at);
         let Candidate { standing, gain: kept, cost, .. } = self.candidates[at];
-        let enough = standing != Standing::Out && kept > (gain - PROMISE).max(self.least_gain(cost));
+        let enough =
+            standing != Standing::Out && kept > (gain - PROMISE).max(self.least_gain(cost));
         enough.then(|| self.confirm(at))?
     }
 
