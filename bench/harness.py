@@ -34,7 +34,9 @@ def measure(command: Sequence[str | Path], runs: int = 3, cwd: Path | None = Non
             # A child of this process would count Python's memory as its own peak; GNU time is small.
             timed = ["time", "--quiet", "--format=%M", f"--output={peak.name}", *command]
             before, start = _children_cpu(), time.perf_counter()
-            done = subprocess.run(timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, cwd=cwd, check=False)
+            done = subprocess.run(
+                timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, cwd=cwd, check=False
+            )
             cpu, wall = _children_cpu() - before, time.perf_counter() - start
             if done.returncode > (1 if "check" in command else 0):
                 sys.exit(f"{command} failed:\n{done.stderr.decode(errors='replace')}")

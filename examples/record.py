@@ -38,7 +38,9 @@ def statements(draw: random.Random, least_updates: int = 0) -> str:
     def update() -> str:
         return f"update stock set note = randomblob({draw.randint(10, 900)}) where id % 40 = {draw.randrange(40)};"
 
-    queries = [f"select count(*) from stock where id = {draw.randrange(80)};" for _ in range(draw.randint(1, 2))]
+    queries = [
+        f"select count(*) from stock where id = {draw.randrange(80)};" for _ in range(draw.randint(1, 2))
+    ]
     return "".join(queries + [update() for _ in range(max(least_updates, draw.choice([0, 1, 1, 2])))])
 
 

@@ -1,11 +1,15 @@
 //! The main job.
 
-use tracelore_log::{Log, Parts, PartsError, Semantics};
+use tracelore_log::{Log, Parts, PartsError, Sample, Semantics};
 use tracelore_monitor::Checks;
 use tracelore_read::{Input, ReadOptions};
+use tracelore_rules::Learned;
 use tracelore_timing::Timing;
 
 use crate::{Census, Model};
+
+/// The search for formulas wants Boolean traces in one place; this is far more than it needs.
+const BOOLEAN_SAMPLE: Sample = Sample { events: 20_000_000 };
 
 /// How strict learning is.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -36,6 +40,9 @@ pub enum LearnError {
     /// An event log has no loops, and a good prefix cannot show a rule about all its steps.
     #[error("event logs are learned under the complete or the existential semantics, not {0}")]
     Semantics(Semantics),
+    /// The search for formulas refused the traces.
+    #[error(transparent)]
+    Search(#[from] tracelore_rank::Error),
     /// A round failed.
     #[error(transparent)]
     Parts(#[from] PartsError),
@@ -55,7 +62,7 @@ impl Model {
 
     fn learn_with(
         parts: &impl Parts,
-        _negatives: Option<&Log>,
+        negatives: Option<&Log>,
         options: LearnOptions,
     ) -> Result<Self, LearnError> {
         for (name, share) in [
@@ -76,7 +83,17 @@ impl Model {
             return Err(LearnError::NoEvents);
         }
         let rules_and_checks = || {
-            let learned = tracelore_rules::learn(parts, options.tolerance)?;
+            let learned = match boolean {
+                true => Learned {
+                    rules: tracelore_rank::learn(
+                        &parts.run(&BOOLEAN_SAMPLE)?,
+                        negatives,
+                        options.tolerance,
+                    )?,
+                    baseline_bits: 0.0,
+                },
+                false => tracelore_rules::learn(parts, options.tolerance)?,
+            };
             let checks = Checks::learn(parts, &learned.rules, options.false_alarms)?;
             Ok::<_, LearnError>((learned, checks))
         };

@@ -109,7 +109,7 @@ fn of_whole_traces(corpus: &Corpus, tolerance: f64) -> Vec<Candidate> {
             .traces
             .iter()
             .map(|trace| (corpus.text[step(&trace.steps)] as usize, trace.weight));
-        commonest(symbols, tolerance)
+        commonest(symbols, corpus, tolerance)
     };
     let traces = corpus.traces.iter().map(|trace| trace.steps.clone()).collect();
     let outcomes = covers(corpus, traces, None, tolerance);
@@ -144,7 +144,7 @@ fn next_to(
             let (trace, step) = (traces.peek()?, (at as usize).checked_add_signed(offset)?);
             trace.steps.contains(&step).then(|| (corpus.text[step] as usize, trace.weight))
         });
-        commonest(symbols, tolerance)
+        commonest(symbols, corpus, tolerance)
     };
     let after =
         beside(1).into_iter().map(|mut set| match set.pop_if(|last| *last == corpus.end()) {
@@ -159,15 +159,19 @@ fn next_to(
 }
 
 /// The sets of the commonest symbols that leave out no more than the tolerance.
-fn commonest(symbols: impl Iterator<Item = (Symbol, u32)>, tolerance: f64) -> Vec<Vec<Symbol>> {
+fn commonest(
+    symbols: impl Iterator<Item = (Symbol, u32)>,
+    corpus: &Corpus,
+    tolerance: f64,
+) -> Vec<Vec<Symbol>> {
+    // Beyond half of all events, it is shorter to say which never come.
+    let most = (corpus.end() / 2).clamp(3, MAX_NEIGHBOURS);
     let mut counts = rustc_hash::FxHashMap::<Symbol, u32>::default();
     symbols.for_each(|(symbol, weight)| *counts.entry(symbol).or_default() += weight);
     let total: u32 = counts.values().sum();
     let (mut set, mut left_out, mut sets) = (Vec::new(), total, Vec::new());
-    for (symbol, count) in counts
-        .into_iter()
-        .sorted_by_key(|&(symbol, count)| (Reverse(count), symbol))
-        .take(MAX_NEIGHBOURS)
+    for (symbol, count) in
+        counts.into_iter().sorted_by_key(|&(symbol, count)| (Reverse(count), symbol)).take(most)
     {
         set.push(symbol);
         left_out -= count;

@@ -29,6 +29,8 @@ pub struct Code<'a> {
     everywhere: Vec<Point>,
 }
 
+/// The most occurrences of a rare event.
+const RARE: f64 = 100.0;
 /// How far the weight of the end of a trace may rise above its frequency.
 const MAX_END_FACTOR: f64 = 16.0;
 
@@ -76,31 +78,76 @@ impl<'a> Code<'a> {
     /// The code with no rules.
     pub fn new(corpus: &'a Corpus) -> Self {
         let (width, steps) = (corpus.frequency.len().div_ceil(8), corpus.text.len());
-        let allowed = vec![u8::MAX; width * steps];
+
         let whole = |trace: &Run| Stretch {
             start: trace.steps.start as u32,
             end: trace.steps.end as u32,
             state: State::START,
             weight: trace.weight,
         };
-        Self {
+        let mut code = Self {
             corpus,
             width,
             weights: corpus.frequency.clone(),
             byte_mass: corpus.frequency.chunks(8).map(masses_of_sets).collect(),
-            nearly_allowed: allowed.clone(),
-            allowed,
-            mass: vec![corpus.total(); steps],
+            allowed: vec![0; width * steps],
+            nearly_allowed: vec![0; width * steps],
+            mass: vec![0; steps],
             everywhere: points(&corpus.traces.iter().map(whole).collect::<Vec<_>>(), 1_500, 1.0),
-        }
+        };
+        code.reset();
+        code
     }
 
     /// Forgets all rules.
     pub fn reset(&mut self) {
         self.allowed.fill(u8::MAX);
-        self.nearly_allowed.fill(u8::MAX);
         self.mass.fill(self.corpus.total());
-        self.set_end_weight(self.corpus.frequency[self.corpus.end()]);
+        let (corpus, end) = (self.corpus, self.corpus.end());
+        self.set_end_weight(corpus.frequency[end]);
+        // That no trace is very short is not a rule, and no rule should be paid for it. Half of
+        // every trace stays open, or traces of one length would show nothing about their ends.
+        let lengths = corpus.traces.iter().map(|trace| trace.steps.len().saturating_sub(1));
+        let shortest = lengths
+            .clone()
+            .min()
+            .unwrap_or(0)
+            .min(lengths.sum::<usize>() / corpus.traces.len() / 2);
+        for step in corpus
+            .traces
+            .iter()
+            .flat_map(|trace| trace.steps.start + 1..trace.steps.start + shortest)
+        {
+            self.allowed[step * self.width + end / 8] &= !(1 << (end % 8));
+            self.mass[step] -= corpus.frequency[end];
+        }
+        self.nearly_allowed.copy_from_slice(&self.allowed);
+        self.refit_end();
+    }
+
+    /// How often the code expects a symbol.
+    fn expected(&self, symbol: Symbol) -> f64 {
+        self.everywhere
+            .iter()
+            .map(|point| point.weight * self.share(point.step as usize, symbol))
+            .sum::<f32>()
+            .into()
+    }
+
+    /// What a rule that confines an event saves beyond its gain, because the event is then likelier
+    /// where it is still allowed. It decides only for rare events, so it is counted only for them,
+    /// and only up to the rule's cost.
+    pub fn confinement(&self, candidate: &Candidate, gain: f64) -> f64 {
+        let cost = candidate.cost(self.corpus);
+        let Some(&[event]) = candidate.shape.confined.map(|slot| &candidate.slots[slot][..]) else {
+            return 0.0;
+        };
+        let frequency = f64::from(self.corpus.frequency[event]);
+        if gain < 1.0 || frequency > RARE {
+            return 0.0;
+        }
+        let removed = (gain * std::f64::consts::LN_2 / self.expected(event).max(1.0)).min(0.95);
+        (-frequency * (1.0 - removed).log2() - gain).clamp(0.0, cost)
     }
 
     fn set_end_weight(&mut self, weight: u32) {
@@ -114,13 +161,7 @@ impl<'a> Code<'a> {
     fn refit_end(&mut self) -> f64 {
         let end = self.corpus.end();
         let (actual, weight) = (f64::from(self.corpus.frequency[end]), self.weights[end]);
-        let expected: f32 = self
-            .everywhere
-            .iter()
-            .map(|point| point.weight * self.share(point.step as usize, end))
-            .sum();
-        let factor =
-            (actual / f64::from(expected)).min(MAX_END_FACTOR * actual / f64::from(weight));
+        let factor = (actual / self.expected(end)).min(MAX_END_FACTOR * actual / f64::from(weight));
         if actual == 0.0 || factor < 1.2 {
             return 0.0;
         }

@@ -59,7 +59,8 @@ impl Proven {
 
     /// Sets its bits by a code that it is not part of, and gives its merit.
     pub fn assess(&mut self, code: &Code<'_>) -> f64 {
-        self.bits = code.gain(&self.bans, &self.reach) - self.cost;
+        let gain = code.gain(&self.bans, &self.reach);
+        self.bits = gain + code.confinement(&self.candidate, gain) - self.cost;
         merit(self.bits, &self.candidate)
     }
 }
@@ -148,7 +149,8 @@ impl Contender {
     pub fn estimate(&mut self, code: &Code<'_>, chosen: &[Proven], tolerance: f64) -> f64 {
         let gain = match &self.estimator {
             Estimator::Glance(bans, points) | Estimator::Points(bans, points) => {
-                code.gain_at(bans, points)
+                let gain = code.gain_at(bans, points);
+                gain + code.confinement(&self.candidate, gain)
             }
             Estimator::Family(family) => {
                 let Some((candidate, bits)) = family.fit(code, tolerance) else { return f64::MIN };

@@ -15,8 +15,8 @@ pub struct Probe<'a> {
     pub text: Vec<u32>,
     /// Its traces, as steps of `text`.
     pub runs: Vec<Run>,
-    /// Each step's place in the corpus, and its trace's weight.
-    origins: Vec<(u32, u32)>,
+    /// Each step's place among `runs`.
+    run_of: Vec<u16>,
 }
 
 /// Some bits that a rule saves if it forbids the right thing at this step of the probe. Ticks are
@@ -29,21 +29,24 @@ pub struct Tick {
 
 impl<'a> Probe<'a> {
     pub fn new(corpus: &'a Corpus, anchor: Symbol, detail: usize) -> Self {
-        let mut probe = Self {
-            corpus,
-            anchor,
-            detail,
-            text: Vec::new(),
-            runs: Vec::new(),
-            origins: Vec::new(),
-        };
+        let mut probe =
+            Self { corpus, anchor, detail, text: Vec::new(), runs: Vec::new(), run_of: Vec::new() };
         for run in &corpus.events[anchor].probes {
             let start = probe.text.len();
             probe.text.extend(&corpus.text[run.steps.clone()]);
-            probe.origins.extend(run.steps.clone().map(|step| (step as u32, run.weight)));
+
+            probe.run_of.resize(probe.text.len(), probe.runs.len() as u16);
             probe.runs.push(Run { steps: start..probe.text.len(), weight: run.weight });
         }
         probe
+    }
+
+    /// A step's place in the corpus, and its trace's weight.
+    #[inline]
+    fn origin(&self, step: usize) -> (usize, u32) {
+        let run = usize::from(self.run_of[step]);
+        let in_corpus = &self.corpus.events[self.anchor].probes[run];
+        (in_corpus.steps.start + step - self.runs[run].steps.start, in_corpus.weight)
     }
 
     /// The other events, those first that come most surely and surprisingly soon after the
@@ -101,19 +104,43 @@ impl<'a> Probe<'a> {
     /// Where forbidding a symbol would save bits, in ticks of at least `least`.
     pub fn ticks_of_forbidding(&self, code: &Code<'_>, symbol: Symbol, least: f32) -> Vec<Tick> {
         // An odd stride, because traces often alternate.
-        let stride =
-            (self.text.len() / if symbol == self.corpus.end() { 2_000 } else { self.detail }) | 1;
+        let stride = (self.text.len() / self.detail) | 1;
+        self.ticks_at((0..self.text.len()).step_by(stride), stride, code, symbol, least)
+    }
+
+    /// The same for the end of a trace. Its last third stands for all of it: countless rules owe
+    /// something early on, where no trace ends anyway, and would crowd out those that matter.
+    pub fn ticks_of_ending(&self, code: &Code<'_>, least: f32) -> Vec<Tick> {
+        let late = self
+            .runs
+            .iter()
+            .flat_map(|run| run.steps.start + (run.steps.len() - 1) * 2 / 3..run.steps.end - 1);
+        self.ticks_at(
+            late.take(if self.corpus.is_stream { 0 } else { 2_000 }),
+            2,
+            code,
+            self.corpus.end(),
+            least,
+        )
+    }
+
+    /// Each of the steps stands for `stride`.
+    fn ticks_at(
+        &self,
+        steps: impl Iterator<Item = usize>,
+        stride: usize,
+        code: &Code<'_>,
+        symbol: Symbol,
+        least: f32,
+    ) -> Vec<Tick> {
         let saved = |step: usize| {
-            let (origin, weight) = self.origins[step];
+            let (origin, weight) = self.origin(step);
             // −log2(1 − share), near enough. Where the symbol comes, forbidding it saves nothing.
-            let share = if self.text[step] as usize == symbol {
-                0.0
-            } else {
-                code.share(origin as usize, symbol)
-            };
+            let share =
+                if self.text[step] as usize == symbol { 0.0 } else { code.share(origin, symbol) };
             (step, (weight as usize * stride) as f32 * share * (1.44 + 2.0 * share))
         };
-        self.ticks(&(0..self.text.len()).step_by(stride).map(saved).collect_vec(), least)
+        self.ticks(&steps.map(saved).collect_vec(), least)
     }
 
     /// About how many bits are saved by forbidding the anchor in the traces that lack it.
@@ -138,9 +165,8 @@ impl<'a> Probe<'a> {
     /// Where knowing what comes directly after an event would save bits.
     pub fn ticks_after(&self, code: &Code<'_>, occurrences: &[u64], least: f32) -> Vec<Tick> {
         let saved = |step: usize| {
-            self.origins
-                .get(step + 1)
-                .map(|&(origin, weight)| (step + 1, weight as f32 * code.paid(origin as usize)))
+            let (origin, weight) = (step + 1 < self.text.len()).then(|| self.origin(step + 1))?;
+            Some((step + 1, weight as f32 * code.paid(origin)))
         };
         self.ticks(&ones(occurrences.iter().copied()).filter_map(saved).collect_vec(), least)
     }

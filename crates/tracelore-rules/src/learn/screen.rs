@@ -46,7 +46,7 @@ pub fn triples(selector: &Selector<'_>) -> Vec<Candidate> {
         least: selector.least,
         partners,
         steps: 3_000_000,
-        per_tuple: 3,
+        per_tuple: 5,
         per_event: (300 / events).max(2),
     };
     search.run(&TRIPLES, 2)
@@ -112,10 +112,8 @@ impl Search<'_> {
             .iter()
             .map(|steps| probe.ticks_after(code, steps, least_tick))
             .collect_vec();
-        let (ending, elsewhere) = (
-            probe.ticks_of_forbidding(code, corpus.end(), least_tick),
-            probe.saved_elsewhere(code),
-        );
+        let (ending, elsewhere) =
+            (probe.ticks_of_ending(code, least_tick), probe.saved_elsewhere(code));
 
         let (mut trial, mut gains, mut found) = (Trial::new(), vec![0.0; 64 * WORDS], Vec::new());
         for (partners, screen) in
@@ -147,11 +145,11 @@ impl Search<'_> {
             let scale = units / f64::from(trial.units.max(1));
             let gain = |shape: usize| {
                 let waits_from_start = screen.forbids[1][0][shape / 64] >> (shape % 64) & 1 == 1;
-                (
-                    scale * f64::from(gains[shape])
-                        + if waits_from_start { elsewhere } else { 0.0 },
-                    shape,
-                )
+                let gain = scale * f64::from(gains[shape])
+                    + if waits_from_start { elsewhere } else { 0.0 };
+                // Leaves room for `Code::confinement`.
+                let is_confined = screen.shapes[shape].0.confined.is_some() && units < 100.0;
+                (gain + if is_confined { (2.0 * gain).min(needed + 5.0) } else { 0.0 }, shape)
             };
             let net = |(gain, shape): (f64, usize)| {
                 let broken = scale * f64::from(trial.violations[shape]);

@@ -19,6 +19,8 @@ pub struct Shape {
     pub dfa: Dfa,
     /// The slots whose events trigger it; none if the start of a trace does.
     pub triggers: Vec<usize>,
+    /// The slot whose events it only allows in some places, if that is all it does.
+    pub confined: Option<usize>,
     /// By state; `None` if every trace with a trigger puts it at stake.
     pub at_stake: Option<Vec<bool>>,
     /// The bits that say which shape it is.
@@ -54,7 +56,26 @@ impl Shape {
         let is_plain = triggers_suffice(&dfa, &stakes, arity + 1, |letter| {
             triggers.iter().any(|slot| slot + 1 == letter)
         });
-        Arc::new(Shape { template, dfa, triggers, at_stake: (!is_plain).then_some(stakes), cost })
+        let mut shape = Shape {
+            template,
+            dfa,
+            triggers,
+            confined: None,
+            at_stake: (!is_plain).then_some(stakes),
+            cost,
+        };
+        let is_undecided = |&state: &State| shape.dfa.verdict(state) == Verdict::Holds;
+        let is_banned = |&letter: &usize| {
+            shape.dfa.states().filter(is_undecided).any(|state| shape.forbids(state, letter))
+        };
+        let banned = (0..=arity)
+            .filter(is_banned)
+            .exactly_one()
+            .ok()
+            .filter(|&letter| shape.forbids(State::START, letter));
+        shape.confined =
+            banned.and_then(|letter| letter.checked_sub(1)).filter(|_| !shape.can_owe());
+        Arc::new(shape)
     }
 
     pub fn arity(&self) -> usize {

@@ -4,7 +4,7 @@ use std::{io::Write, path::PathBuf};
 
 use tracelore_model::{Export, Model, write_atomically};
 
-use super::output::{Outcome, Output, note};
+use super::output::{Outcome, Output, note, spare_inputs};
 
 /// Write a model's rules or automata for other tools
 #[derive(clap::Args)]
@@ -21,6 +21,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
+    spare_inputs(&args.output, std::slice::from_ref(&args.model))?;
     let exported = Model::load(&args.model)?.export(args.to);
     exported.left_out.iter().for_each(note);
     match args.output {

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use tracelore_log::text::counted;
-use tracelore_model::{LearnOptions, Model};
+use tracelore_model::{LearnOptions, Model, write_atomically};
 
 use super::input::InputArgs;
-use super::output::{Outcome, Output, share};
+use super::output::{Outcome, Output, share, spare_inputs};
 
 const PATTERNS: usize = 3;
 
@@ -18,6 +18,9 @@ pub struct Args {
     /// Save the model here
     #[arg(short, long, value_name = "MODEL")]
     output: Option<PathBuf>,
+    /// Also write the model as an HTML page
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
     /// The share of the traces that trigger a rule that may break it
     #[arg(long, value_name = "SHARE", default_value_t = LearnOptions::default().tolerance, value_parser = share)]
     tolerance: f64,
@@ -32,11 +35,15 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
+    spare_inputs(args.output.iter().chain(&args.report), &args.input.paths()?)?;
     let input = args.input.read(None)?;
     let options = LearnOptions { tolerance: args.tolerance, false_alarms: args.false_alarms };
     let model = Model::learn_from(&input, options)?;
     if let Some(path) = &args.output {
         model.save(path)?;
+    }
+    if let Some(path) = &args.report {
+        write_atomically(path, tracelore_report::page(&model, None)?.as_bytes())?;
     }
     if out.wants_json {
         out.json(&model.summary())?;

@@ -2,6 +2,8 @@
 
 use std::io::{self, BufWriter, Stdout, Write};
 
+use std::path::PathBuf;
+
 use serde::Serialize;
 use tracelore_log::text::{counted, printable};
 
@@ -61,6 +63,22 @@ pub fn note(text: impl AsRef<str>) {
 /// Unlike `eprintln!`, does not panic when standard error is closed.
 pub fn to_stderr(text: &str) {
     let _ = writeln!(io::stderr(), "{text}");
+}
+
+/// Refuses to write over a file that the command reads.
+pub fn spare_inputs<'a>(
+    outputs: impl IntoIterator<Item = &'a PathBuf>,
+    inputs: &[PathBuf],
+) -> anyhow::Result<()> {
+    for output in outputs.into_iter().filter(|output| output.is_file()) {
+        let is_same = |input: &PathBuf| input.canonicalize().ok() == output.canonicalize().ok();
+        anyhow::ensure!(
+            !inputs.iter().any(is_same),
+            "{} is also an input; name another file to write",
+            output.display()
+        );
+    }
+    Ok(())
 }
 
 /// Parses an option that is a share from 0 to 1.
