@@ -1,0 +1,168 @@
+//! A model, and the jobs that need one.
+
+use std::{path::PathBuf, sync::Arc};
+
+use pyo3::prelude::*;
+use serde::Serialize;
+use tracelore::{
+    log::PartsError,
+    model::{self, LearnError, LearnOptions, write_atomically},
+    monitor::Checker,
+    report,
+    timing::Next,
+};
+
+use crate::{
+    cluster,
+    error::{bad_argument, of_file, refused},
+    jobs::findings,
+    source::Log,
+    work::{self, json},
+};
+
+/// All that was learned from a log.
+#[pyclass(frozen, module = "tracelore._native")]
+pub struct Model(pub Arc<model::Model>);
+
+/// An exception that a round raised comes out as it is.
+pub fn of_learning(error: LearnError) -> PyErr {
+    match error {
+        LearnError::Parts(PartsError(cause)) => {
+            cause.downcast::<PyErr>().map_or_else(|cause| refused(&*cause), |raised| *raised)
+        }
+        error => refused(error),
+    }
+}
+
+#[derive(Serialize)]
+struct Prediction<'a> {
+    file: &'a str,
+    case: &'a str,
+    position: usize,
+    next: Vec<Outcome<'a>>,
+}
+
+#[derive(Serialize)]
+struct Outcome<'a> {
+    #[serde(flatten)]
+    next: Next<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    within: Option<Option<f64>>,
+}
+
+#[pymethods]
+impl Model {
+    #[new]
+    fn from_json(py: Python<'_>, text: String) -> PyResult<Self> {
+        let parse =
+            move |_: &_| model::Model::from_json(text.as_bytes(), "<text>").map_err(of_file);
+        Ok(Self(work::run(py, 1, parse)?.into()))
+    }
+
+    fn __getnewargs__(&self, py: Python<'_>) -> (String,) {
+        (self.to_json(py),)
+    }
+
+    fn to_json(&self, py: Python<'_>) -> String {
+        py.detach(|| self.0.to_json())
+    }
+
+    /// With `run`, the log is only a pattern for partitions that `run` reaches.
+    #[staticmethod]
+    fn learn(
+        py: Python<'_>,
+        log: &Log,
+        tolerance: f64,
+        false_alarms: Option<f64>,
+        run: Option<Py<PyAny>>,
+    ) -> PyResult<Self> {
+        let options = LearnOptions { tolerance, false_alarms };
+        match run {
+            Some(run) => cluster::learn(py, log, run, options),
+            None => log.run(py, move |input, _| {
+                Ok(Self(model::Model::learn_from(input, options).map_err(of_learning)?.into()))
+            }),
+        }
+    }
+
+    #[staticmethod]
+    fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
+        Ok(Self(work::run(py, 1, |_| model::Model::load(path).map_err(of_file))?.into()))
+    }
+
+    fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
+        py.detach(|| self.0.save(path)).map_err(of_file)
+    }
+
+    fn summary(&self) -> PyResult<String> {
+        json(&self.0.summary())
+    }
+
+    fn headline(&self) -> String {
+        self.0.headline()
+    }
+
+    fn fragment(&self, py: Python<'_>) -> PyResult<String> {
+        let model = self.0.clone();
+        work::run(py, 0, move |_| Ok(report::fragment(&model)))
+    }
+
+    /// The text, and notes on what the format cannot say.
+    fn export(&self, py: Python<'_>, to: &str) -> PyResult<(String, Vec<String>)> {
+        let (model, to) = (self.0.clone(), to.parse().map_err(|why| bad_argument("to", why))?);
+        let exported = work::run(py, 0, move |_| Ok(model.export(to)))?;
+        Ok((exported.text, exported.left_out))
+    }
+
+    fn report(&self, py: Python<'_>, path: PathBuf, log: Option<&Log>) -> PyResult<()> {
+        let (model, input) = (self.0.clone(), log.map(|log| log.input.clone()));
+        work::run(py, log.map_or(0, |log| log.threads), move |interrupt| {
+            let page = report::page(&model, input.as_ref().map(|input| &input.log));
+            interrupt.obey();
+            write_atomically(&path, page.map_err(refused)?.as_bytes()).map_err(of_file)
+        })
+    }
+
+    fn check(&self, py: Python<'_>, log: &Log, listed: bool, all: bool) -> PyResult<String> {
+        let model = self.0.clone();
+        log.run(py, move |input, _| {
+            let checker = match listed {
+                true => Checker::listed(&model.rules, &model.checks, input.log.schema()),
+                false => Checker::calibrated(&model.checks, input.log.schema()),
+            };
+            findings(checker.map_err(refused)?, &input.log, all, Vec::new())
+        })
+    }
+
+    /// The predictions, and whether they could use the log's times.
+    fn predict(
+        &self,
+        py: Python<'_>,
+        log: &Log,
+        each: bool,
+        within: Option<f64>,
+        top: Option<usize>,
+    ) -> PyResult<(String, bool)> {
+        if within.is_some() && self.0.clock.is_none() {
+            return Err(bad_argument("within", "the model's log had no times"));
+        }
+        let model = self.0.clone();
+        log.run(py, move |input, interrupt| {
+            let forecaster = model.timing.predictor.for_schema(input.log.schema());
+            let mut predictions = Vec::new();
+            for trace in input.log.traces() {
+                let first = if each { 0 } else { trace.len().saturating_sub(1) };
+                for (step, forecast) in (first..).zip(forecaster.starting_at(trace, first)) {
+                    interrupt.obey();
+                    let next = forecast.iter().take(top.unwrap_or(usize::MAX)).map(|&next| {
+                        Outcome { next, within: within.map(|limit| next.probability_within(limit)) }
+                    });
+                    let (file, case) = (trace.place(step).file, trace.case());
+                    let next = next.collect();
+                    predictions.push(Prediction { file, case, position: step + 1, next });
+                }
+            }
+            Ok((json(&predictions)?, forecaster.clock().is_some() || model.clock.is_none()))
+        })
+    }
+}
