@@ -84,7 +84,9 @@ def accuracy(python: str | None) -> Iterator[list[str]]:
         rows = map(json.loads, tracelore("convert", "--to", "jsonl", log).splitlines())
         found = [[row["event"] for row in sorted(rows, key=lambda row: row["line"])]]
         for masks in [[], [r"\S*\d\S*"]] if python else []:
-            found.append(json.loads(run_peer(str(python), f"{DRAIN}\nprint(groups({str(log)!r}, {masks!r}))")))
+            found.append(
+                json.loads(run_peer(str(python), f"{DRAIN}\nprint(groups({str(log)!r}, {masks!r}))"))
+            )
         scores.append([grouping_accuracy(groups, truth) for groups in found])
         yield [name, *(f"{score:.3f}" for score in scores[-1])]
     yield ["mean", *(f"{sum(column) / len(column):.3f}" for column in zip(*scores, strict=True))]
@@ -97,7 +99,11 @@ def write_table(path: Path, events: int, open_cases: int, dated: bool) -> Path:
     with path.open("w") as out:
         out.write("case,event,time\n")
         for second in range(1_700_000_000, 1_700_000_000 + events // 100):
-            stamp = f"{datetime.fromtimestamp(second, UTC):%Y-%m-%dT%H:%M:%S}.%03dZ" if dated else f"{second}.%03d"
+            stamp = (
+                f"{datetime.fromtimestamp(second, UTC):%Y-%m-%dT%H:%M:%S}.%03dZ"
+                if dated
+                else f"{second}.%03d"
+            )
             row, rows = f"order-%d,activity %d,{stamp}\n", []
             for millisecond in range(0, 1000, 10):
                 bits = rng.getrandbits(48)
@@ -121,7 +127,9 @@ def csv(folder: Path, python: str | None) -> Iterator[list[str]]:
         path = write_table(folder / "table.csv", 5_000_000, open_cases, dated)
         for parse in [True, False] if dated else [False]:
             label = f"5 million rows, {name}, polars{'' if parse or not dated else ' leaving dates as text'}"
-            yield race(label, path, python, "import polars", f"polars.read_csv(PATH, try_parse_dates={parse})")
+            yield race(
+                label, path, python, "import polars", f"polars.read_csv(PATH, try_parse_dates={parse})"
+            )
 
 
 def raw(folder: Path, python: str | None) -> Iterator[list[str]]:
@@ -134,7 +142,12 @@ def raw(folder: Path, python: str | None) -> Iterator[list[str]]:
 def memory(folder: Path, _python: str | None) -> Iterator[list[str]]:
     events = 50_000_000
     cost = measure([TRACELORE, "inspect", write_table(folder / "table.csv", events, 1000, True)], runs=1)
-    yield ["50 million rows, interleaved", f"{cost} ({cost.megabytes * 2**20 / events:.1f} bytes an event)", "", ""]
+    yield [
+        "50 million rows, interleaved",
+        f"{cost} ({cost.megabytes * 2**20 / events:.1f} bytes an event)",
+        "",
+        "",
+    ]
 
 
 def main() -> None:

@@ -8,6 +8,7 @@ use serde_json::json;
 use tracelore_log::Clock;
 
 use crate::Input;
+use crate::formats::records::looks_like_formula;
 
 impl Input {
     /// The log's clock, as a plain one if its times are no instants.
@@ -95,8 +96,10 @@ pub fn write_csv(input: &Input, out: &mut impl Write) -> io::Result<()> {
 }
 
 fn quoted(field: &str) -> Cow<'_, str> {
-    if field.contains([',', ';', '\t', '|', '"', '\n', '\r']) || field.trim_ascii() != field {
-        format!("\"{}\"", field.replace('"', "\"\"")).into()
+    let guard = if looks_like_formula(field) { "'" } else { "" };
+    let has_marks = field.contains([',', ';', '\t', '|', '"', '\n', '\r']);
+    if has_marks || !guard.is_empty() || field.trim_ascii() != field {
+        format!("\"{guard}{}\"", field.replace('"', "\"\"")).into()
     } else {
         field.into()
     }

@@ -6,7 +6,7 @@ pub(crate) mod json;
 pub(crate) mod lists;
 mod parquet;
 pub(crate) mod raw;
-mod records;
+pub(crate) mod records;
 mod tags;
 pub(crate) mod trace;
 pub(crate) mod tracers;

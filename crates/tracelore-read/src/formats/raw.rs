@@ -31,7 +31,7 @@ pub(super) fn open(head: &Block, options: &ReadOptions) -> Result<Opened, ReadEr
     if let Some(pattern) = &layout.pattern {
         return Ok(Opened::new(Patterned::new(compile(pattern, "--pattern")?, case)?, found));
     }
-    let lines: Vec<&str> = head.lines().take(500).map(|(_, line)| line).collect();
+    let lines: Vec<&str> = head.lines().take(200).map(|(_, line)| line).collect();
     let batch = Batch::new(options);
     let layout_words = layout.time_format.as_ref().filter(|format| format.contains('%'));
     let layout_words = layout_words.map(|format| format.split_whitespace().count());
@@ -294,7 +294,7 @@ pub struct CaseHint {
 
 /// Ids with a name before them that are in many lines and take many values, some more than once.
 fn likely_cases(head: &Block) -> Vec<CaseHint> {
-    let lines: Vec<&str> = head.lines().take(1000).map(|(_, line)| line).collect();
+    let lines: Vec<&str> = head.lines().take(500).map(|(_, line)| line).collect();
     let ids = lines.iter().flat_map(|line| {
         crate::templates::named_ids(line).unique_by(|(pattern, _)| pattern.clone())
     });

@@ -7,6 +7,13 @@ use wide::u8x16;
 
 use crate::source::{Block, count_lines};
 
+/// Whether a spreadsheet would run a field. It is then written in quotes after a `'`, which keeps
+/// it text there and is taken off again here.
+pub(crate) fn looks_like_formula(field: &str) -> bool {
+    let bare = field.trim_start_matches('\'');
+    bare.starts_with(['=', '+', '-', '@', '\t', '\r']) && crate::time::parse_number(bare).is_none()
+}
+
 /// What is wrong with a record.
 type Fault = &'static str;
 
@@ -122,6 +129,9 @@ impl<'a> Records<'a> {
                     return self.last.then(|| self.skip_unclosed_quote());
                 };
                 lines += count_lines(&self.text.as_bytes()[end..close]);
+                if unquoted[field_start..].strip_prefix('\'').is_some_and(looks_like_formula) {
+                    unquoted.remove(field_start);
+                }
                 start = close + 1;
                 (end, mark) = self.next_mark();
             }

@@ -210,18 +210,21 @@ impl<'a> Scanner<'a> {
 
     #[inline(never)]
     fn any_spelling(&mut self) -> Option<Stamp> {
-        if self.name(&WEEKDAYS).is_some() {
+        if self.bytes.first()?.is_ascii_alphabetic() {
+            self.name(&WEEKDAYS);
             self.skip(b", ");
+            if let Some(month) = self.name(&MONTHS) {
+                return self.after_month_name(month);
+            }
         }
-        if let Some(month) = self.name(&MONTHS) {
-            return self.after_month_name(month);
+        match self.bytes[self.at..].iter().take_while(|byte| byte.is_ascii_digit()).count() {
+            1 | 2 => (self.attempt(Self::day_and_month_name))
+                .or_else(|| self.attempt(Self::year_last))
+                .or_else(|| self.attempt(Self::month_and_day))
+                .or_else(|| self.clock(b":")?.on(0, Kind::TimeOfDay)),
+            4 => self.year_first(),
+            _ => self.compact(),
         }
-        (self.attempt(Self::year_first))
-            .or_else(|| self.attempt(Self::day_and_month_name))
-            .or_else(|| self.attempt(Self::year_last))
-            .or_else(|| self.attempt(Self::compact))
-            .or_else(|| self.attempt(Self::month_and_day))
-            .or_else(|| self.clock(b":")?.on(0, Kind::TimeOfDay))
     }
 
     /// `2024/1/31 12:00`, `2005-06-03-15.42.50.675872`
@@ -294,11 +297,12 @@ impl<'a> Scanner<'a> {
     /// `20240131T120000Z`, `240131 120000`, `20240131-12:00:00`
     fn compact(&mut self) -> Option<Stamp> {
         let digits = self.number(8, 8).or_else(|| Some(self.number(6, 6)? + 20_000_000))?;
-        let clock = self.clock_after_date().or_else(|| {
-            self.one_of(b"T _-")?;
-            let digits = self.number(6, 6)?;
-            self.after_seconds(Clock::new(digits / 10_000, digits / 100 % 100, digits % 100)?)
-        })?;
+        let unbroken = |scanner: &mut Self| {
+            scanner.one_of(b"T _-")?;
+            let digits = scanner.number(6, 6)?;
+            scanner.after_seconds(Clock::new(digits / 10_000, digits / 100 % 100, digits % 100)?)
+        };
+        let clock = self.attempt(unbroken).or_else(|| self.clock_after_date())?;
         clock.on(days(digits / 10_000, digits / 100 % 100, digits % 100)?, Kind::Date)
     }
 
@@ -335,6 +339,7 @@ impl<'a> Scanner<'a> {
         }
         match self.bytes[self.at..] {
             [] => Some(clock),
+            [b' ', b'0'..=b'9', ..] => Some(clock),
             [b'Z'] => self.one_of(b"Z").and(Some(clock)),
             [b'+' | b'-', ..] => {
                 clock.seconds -= self.attempt(Self::offset).unwrap_or(0);

@@ -113,6 +113,15 @@ fn random_tables_come_back_as_written_on_any_number_of_threads() {
 }
 
 #[test]
+fn a_written_table_holds_no_formula_and_reads_back_the_same() {
+    let (original, mut table) = (input("a.txt", "=1+1\n'=1\n'a\n-1\n@x\n"), Vec::new());
+    tracelore_read::write_csv(&original, &mut table).unwrap();
+    let cells = str::from_utf8(&table).unwrap().lines().map(|row| row.rsplit(',').next().unwrap());
+    assert!(cells.eq(["event", "\"'=1+1\"", "\"''=1\"", "'a", "-1", "\"'@x\""]));
+    assert_eq!(traces(&input("a.csv", &table).log), traces(&original.log));
+}
+
+#[test]
 fn a_missing_or_ambiguous_column_is_explained() {
     assert_refused("a.csv", "who,what\nann,ran\n", "choose with --event among: who, what");
     assert_refused(
