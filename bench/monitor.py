@@ -12,16 +12,18 @@ from harness import TRACELORE, from_environment, measure, shared, table, tracelo
 EVENTS = 3_000_000
 OPEN_CASES = 100
 
-# Only the monitor's updates are timed: reelay is not charged for reading the file.
+# Events a second from CSV, as tracelore is timed, and in the monitor's updates alone.
 REELAY = """
 import csv, itertools, sys, time, reelay
-rows = list(itertools.islice(csv.DictReader(open(sys.argv[1])), 500_000))
-steps = [{"p": row["event"] == sys.argv[2], "q": row["event"] == sys.argv[3]} for row in rows]
 monitor = reelay.discrete_timed_monitor(pattern="{q} -> once[0:100] {p}", semantics="boolean")
+_, path, p, q = sys.argv
 start = time.process_time()
+steps = [{"p": event == p, "q": event == q} for _, event in itertools.islice(csv.reader(open(path)), 500_000)]
+read = time.process_time()
 for step in steps:
     monitor.update(step)
-print(len(steps) / (time.process_time() - start))
+end = time.process_time()
+print(len(steps) / (end - start), len(steps) / (end - read))
 """
 
 # Endless cases of which every tenth never ends, so that the cap on open cases is reached.
@@ -70,14 +72,17 @@ def speeds(folder: Path) -> Iterator[list[str]]:
     ]:
         log, model, lines = folder / f"{name}.csv", folder / f"{name}.json", list(rows)
         log.write_text("\n".join(lines) + "\n")
-        tracelore("learn", shared(f"data/{train}"), "-o", model, *(["--event", "can_id"] if name == "CAN" else []))
-        peer = float(subprocess.check_output([python, "-c", REELAY, log, *pair])) if python else None
+        tracelore(
+            "learn", shared(f"data/{train}"), "-o", model, *(["--event", "can_id"] if name == "CAN" else [])
+        )
+        printed = subprocess.check_output([python, "-c", REELAY, log, *pair]) if python else b""
+        peers = [float(figure) for figure in printed.split()]
         check: list[str | Path] = [TRACELORE, "check", "--model", model, "--event", "event"]
         piped: list[str | Path] = ["sh", "-c", 'cat "$0" | "$@" - --follow', log, *check]
         for mode, command in [("file", [*check, log]), ("`--follow`", piped)]:
             cost = measure(command)
             speed = (len(lines) - 1) / cost.cpu
-            versus = [f"{peer / 1e6:.2f}", f"{speed / peer:.1f}x"] if peer else ["", ""]
+            versus = [f"{peer / 1e6:.2f} ({speed / peer:.1f}x)" for peer in peers] or ["", ""]
             yield [f"{name}, {mode}", f"{speed / 1e6:.1f}", *versus, f"{cost.megabytes:.0f} MB"]
 
 
@@ -85,16 +90,36 @@ def peak_megabytes(model: Path, events: int) -> float:
     trace = shared("data/hdfs/train.txt").read_text().splitlines()[0]
     awk = ["awk", "-v", f"trace={trace}", "-v", f"total={events}", ENDLESS]
     with subprocess.Popen(awk, stdout=subprocess.PIPE) as rows, tempfile.NamedTemporaryFile("r") as peak:
-        check = ["time", "--quiet", "--format=%M", f"--output={peak.name}", TRACELORE, "check", "-", "--follow"]
-        done = subprocess.run([*check, "--model", str(model)], stdin=rows.stdout, capture_output=True, check=False)
+        check = [
+            "time",
+            "--quiet",
+            "--format=%M",
+            f"--output={peak.name}",
+            TRACELORE,
+            "check",
+            "-",
+            "--follow",
+        ]
+        done = subprocess.run(
+            [*check, "--model", str(model)], stdin=rows.stdout, capture_output=True, check=False
+        )
         assert done.returncode < 2, done.stderr
         return int(peak.read()) / 1024
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        header = ["Model", "Million events a CPU second", "reelay, one rule", "Ratio", "Memory"]
+        header = [
+            "Model",
+            "Million events a CPU second",
+            "reelay from CSV",
+            "reelay, updates alone",
+            "Memory",
+        ]
         table(header, speeds(Path(scratch)))
         print()
-        peaks = ([f"{events:,}", f"{peak_megabytes(Path(scratch, 'HDFS.json'), events):.0f} MB"] for events in (10**7, 10**8))
+        peaks = (
+            [f"{events:,}", f"{peak_megabytes(Path(scratch, 'HDFS.json'), events):.0f} MB"]
+            for events in (10**7, 10**8)
+        )
         table(["Events streamed", "Peak memory"], peaks)

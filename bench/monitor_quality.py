@@ -30,7 +30,9 @@ def learn(model: Path, *args: str | Path) -> float:
 
 
 def flagged(model: Path, log: Path, key: str = "line") -> set[Any]:
-    return {json.loads(line)[key] for line in tracelore("check", "--json", "--model", model, log).splitlines()}
+    return {
+        json.loads(line)[key] for line in tracelore("check", "--json", "--model", model, log).splitlines()
+    }
 
 
 def share_flagged(model: Path, log: Path) -> float:
@@ -39,7 +41,10 @@ def share_flagged(model: Path, log: Path) -> float:
 
 def hdfs_f1(model: Path) -> tuple[float, float, float]:
     abnormal = shared("data/hdfs/abnormal.txt.gz")
-    recall, alarms = share_flagged(model, abnormal), share_flagged(model, shared("data/hdfs/normal-sample.txt.gz"))
+    recall, alarms = (
+        share_flagged(model, abnormal),
+        share_flagged(model, shared("data/hdfs/normal-sample.txt.gz")),
+    )
     faulty = len(lines(abnormal))
     return 200 * recall * faulty / (recall * faulty + faulty + alarms * HDFS_NORMAL_BLOCKS), recall, alarms
 
@@ -56,7 +61,11 @@ def hdfs(model: Path) -> Iterator[Row]:
         learn(model, dirty)
         scores.append(hdfs_f1(model))
     worst = max(alarms for _, _, alarms in scores)
-    yield "HDFS with 10 faulty blocks, 10 draws", "F1 " + ", ".join(f"{f1:.1f}" for f1, _, _ in scores), f"up to {worst:.3%}"
+    yield (
+        "HDFS with 10 faulty blocks, 10 draws",
+        "F1 " + ", ".join(f"{f1:.1f}" for f1, _, _ in scores),
+        f"up to {worst:.3%}",
+    )
 
 
 def system_calls(model: Path, name: str, ceiling: float) -> Row:
@@ -90,13 +99,18 @@ def can(model: Path) -> Row:
     promised = learn(model, shared("data/can/train.csv.gz"), "--event", "can_id")
     normal = shared("data/can/normal.csv.gz")
     alarms = len(flagged(model, normal)) / (len(lines(normal)) - 1)
-    caught = [f"{name} {bursts_caught(model, shared(f'data/can/replay-{name}.csv.gz'))}" for name in ("sequence", "single")]
+    caught = [
+        f"{name} {bursts_caught(model, shared(f'data/can/replay-{name}.csv.gz'))}"
+        for name in ("sequence", "single")
+    ]
     return "CAN", "bursts: " + ", ".join(caught), f"{alarms:.4%} (printed {promised:.4%})"
 
 
 def held_out(model: Path, name: str) -> Row:
     """Learns on a random half of the cases, and checks the other half."""
-    header, *rows = csv.reader(tracelore("convert", "--to", "csv", shared(f"data/process/{name}.xes.gz")).splitlines())
+    header, *rows = csv.reader(
+        tracelore("convert", "--to", "csv", shared(f"data/process/{name}.xes.gz")).splitlines()
+    )
     cases = sorted({row[0] for row in rows})
     halves = model.with_name("train.csv"), model.with_name("test.csv")
     shares, promises = [], []
@@ -104,11 +118,17 @@ def held_out(model: Path, name: str) -> Row:
         training = set(random.Random(seed).sample(cases, len(cases) // 2))
         for path, is_training in zip(halves, (True, False), strict=True):
             with path.open("w", newline="") as file:
-                csv.writer(file).writerows([header, *(row for row in rows if (row[0] in training) == is_training)])
+                csv.writer(file).writerows(
+                    [header, *(row for row in rows if (row[0] in training) == is_training)]
+                )
         promises.append(learn(model, halves[0]))
         shares.append(len(flagged(model, halves[1], "case")) / (len(cases) - len(training)))
     each = ", ".join(f"{share:.2%} ({promise:.2%})" for share, promise in zip(shares, promises, strict=True))
-    return f"{name}, {len(SEEDS)} random halves", f"{sum(shares) / sum(promises):.2f} times the printed rate", each
+    return (
+        f"{name}, {len(SEEDS)} random halves",
+        f"{sum(shares) / sum(promises):.2f} times the printed rate",
+        each,
+    )
 
 
 def results(model: Path) -> Iterator[Row]:
