@@ -156,6 +156,8 @@ def main() -> None:
     python = from_environment("PEERS_PYTHON", "a Python with rustxes, polars and drain3")
     if "accuracy" in wanted:
         table(["Log", "tracelore", "drain3", "drain3, words with digits masked"], accuracy(python))
+    if wanted == ["accuracy"]:
+        return
     with tempfile.TemporaryDirectory() as folder:
         rows = (row for race in races if race.__name__ in wanted for row in race(Path(folder), python))
         table(["Input and peer", "tracelore inspect", "Peer", "CPU ratio"], rows)

@@ -36,6 +36,12 @@ fn too_many_event_types_or_columns_are_refused() {
 }
 
 #[test]
+fn too_many_fields_are_refused() {
+    let record = format!("{{{}\"event\": \"a\"}}", "\"x\": 1, ".repeat(COLUMNS));
+    assert_refused("a.json", record, "more than 16,384 fields");
+}
+
+#[test]
 fn a_long_first_record_is_read() {
     let record = serde_json::json!({"data": vec![1; 100_000], "event": "a"});
     let text = serde_json::to_string_pretty(&[&record, &record]).unwrap();

@@ -69,10 +69,10 @@ fn records<'a>(text: &'a str, options: &ReadOptions) -> (&'a str, bool) {
     let keys: Vec<String> = members(text).map(|(key, _)| key).collect();
     let is_alone =
         first_value::<IgnoredAny>(text).map_or(true, |(_, end)| text[end..].trim().is_empty());
+    let may_wrap = is_alone
+        && Columns::recognised(&keys, options) < 2
+        && !keys.iter().any(|key| otlp::is_root(key));
     let is_list = |(key, value): &(String, &str)| {
-        let may_wrap = is_alone
-            && Columns::recognised(&keys, options) < 2
-            && !keys.iter().any(|key| otlp::is_root(key));
         value.starts_with('[') && starts_json(value) && (key == "traceEvents" || may_wrap)
     };
     let longest = |(key, value): &(String, &str)| {
