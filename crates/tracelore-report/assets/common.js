@@ -20,7 +20,8 @@ function sentence(text) {
   const pieces = text.split('"');
   const nodes = [pieces[0]];
   for (let at = 1; at < pieces.length; at++) {
-    const isName = at + 1 < pieces.length && names.has(pieces[at]);
+    // A name may itself hold a quote, and then stays as it is.
+    const isName = names.has(pieces[at]) && /^($|[\s.,;:)])/.test(pieces[at + 1] ?? "open");
     if (isName) nodes.push(html("span", { class: "name" }, pieces[at]), pieces[++at]);
     else nodes.push(`"${pieces[at]}`);
   }
@@ -31,10 +32,11 @@ function sentence(text) {
 const searchWords = (input) => input.value.toLowerCase().split(/\s+/).filter(Boolean);
 
 /** Runs a section's pager, and gives the function that shows a list from its first page. */
-function pagedList(section, pageSize, noun, row) {
+function pagedList(section, noun, row) {
   const [rows, status, previous, next] = [".rows", ".pager span", ".pager .previous", ".pager .next"].map(
     (selector) => section.querySelector(selector),
   );
+  const pageSize = Number(rows.dataset.page);
   let items = [];
   let start = 0;
   function show() {

@@ -1,6 +1,23 @@
 
 // The list of findings. Rows stay arrays, laid out as in data.rs, until they come into view.
 
+const [TRACE, POSITION, TEXTS] = [0, 1, 6];
+const ruleOf = (finding) => finding[TEXTS][1];
+
+/** Each takes findings with the most telling first. */
+const ORDERS = {
+  telling: (list) => list,
+  log: (list) => list.sort((a, b) => a[TRACE] - b[TRACE] || a[POSITION] - b[POSITION]),
+  varied(list) {
+    const [turns, taken] = [[], []];
+    for (const finding of list) {
+      const turn = (taken[ruleOf(finding)] = (taken[ruleOf(finding)] ?? -1) + 1);
+      (turns[turn] ??= []).push(finding);
+    }
+    return turns.flat();
+  },
+};
+
 function setUpFindings(section) {
   const flagged = data.traces.map(() => []);
   for (const [trace, position, atEnd] of data.findings) if (!atEnd) flagged[trace].push(position);
@@ -16,10 +33,8 @@ function setUpFindings(section) {
     const { also, formula, evidence } = finding;
     const others = also > 0 ? `; ${grouped(also)} other ${also === 1 ? "check" : "checks"} also failed` : "";
     const facts = [
-      ["Expected", sentence(finding.expected)],
-      ["Seen", sentence(finding.seen)],
       ["Evidence", evidence && sentence(evidence)],
-      ["Where", `${finding.file}, line ${finding.line}${finding.time && `, at ${finding.time}`}`],
+      ["Where", [finding.file, `line ${finding.line}`, finding.time && `at ${finding.time}`].filter(Boolean).join(", ")],
       ["Check", [finding.rule + others, formula && html("code", { tabindex: 0 }, formula)]],
     ];
     const shown = facts.filter(([, value]) => value);
@@ -35,7 +50,10 @@ function setUpFindings(section) {
     const node = html("details", { class: "finding" },
       html("summary", {},
         html("span", { class: "where" }, where),
-        html("span", { class: "sentence" }, sentence(finding.text)),
+        html("span", { class: "sentence" },
+          sentence(finding.text),
+          html("span", { class: "outcome" },
+            html("i", {}, "Expected "), sentence(finding.expected), html("i", {}, " · Seen "), sentence(finding.seen))),
         html("span", { class: "kind" }, finding.kind)));
     node.addEventListener("toggle", () => node.append(detail(finding)), { once: true });
     return node;
@@ -43,20 +61,20 @@ function setUpFindings(section) {
 
   const [search, order] = [section.querySelector("input"), section.querySelector("select")];
   const causes = [...section.querySelectorAll(".causes button")];
-  const show = pagedList(section, 10, "finding", row);
+  const show = pagedList(section, "finding", row);
   let lowerCase;
 
   function update() {
     const cause = causes.find((cause) => cause.ariaPressed === "true")?.dataset.rule;
-    let list = data.findings.filter((finding) => cause === undefined || data.texts[finding[6][1]] === cause);
+    let list = data.findings.filter((finding) => cause === undefined || data.texts[ruleOf(finding)] === cause);
     for (const word of searchWords(search)) {
       lowerCase ??= data.texts.map((text) => text.toLowerCase());
       const matches = lowerCase.map((text) => text.includes(word));
       // The evidence, the file and the time would match nearly any short number.
       list = list.filter((finding) =>
-        matches[data.traces[finding[0]][0]] || finding[6].some((text, at) => at < 6 && matches[text]));
+        matches[data.traces[finding[TRACE]][0]] || finding[TEXTS].some((text, at) => at < 6 && matches[text]));
     }
-    show(order.selectedIndex === 1 ? list.sort((a, b) => a[0] - b[0] || a[1] - b[1]) : list);
+    show(ORDERS[order.value](list));
   }
   search.addEventListener("input", update);
   order.addEventListener("change", update);

@@ -8,7 +8,7 @@ function setUpRules(section) {
   });
   const search = section.querySelector("input");
   const columns = [...section.querySelectorAll(".columns button")];
-  const show = pagedList(section, 25, "rule", (rule) => rule.node);
+  const show = pagedList(section, "rule", (rule) => rule.node);
 
   function update() {
     const words = searchWords(search);

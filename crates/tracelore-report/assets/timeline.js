@@ -4,7 +4,8 @@
 const WIDTH = 1080;
 const LANE = 22;
 const MAX_LANES = 12;
-const STEPS_IN_VIEW = 48;
+const STEPS_IN_VIEW = 36;
+const LONGEST_WHOLE = 64;
 const MAX_LABEL = 32;
 
 /** As `Clock::format_delay` writes it. */
@@ -33,13 +34,15 @@ function stepsOf(trace, from, to) {
   return steps;
 }
 
-/** The lanes' names. Those that the finding mentions come first, even if they never happen. */
+/** The lanes: first for what the finding mentions, even if it never happens, then for what is nearest. */
 function lanesOf(steps, finding) {
   const quoted = [finding.expected, finding.seen, finding.text].flatMap(sentence).filter((node) => node.nodeType);
   const marked = steps.filter((step) => [finding.trigger, finding.position].includes(step.position));
   const key = new Set([...marked.flatMap((step) => (data.boolean ? [] : step.names)), ...quoted.map((node) => node.textContent)]);
   const present = steps.flatMap((step) => step.names);
-  const kept = new Set([...new Set([...[...key].slice(0, MAX_LANES - 3), ...present])].slice(0, MAX_LANES));
+  const distance = (step) => Math.abs(step.position - finding.position);
+  const nearest = steps.toSorted((a, b) => distance(a) - distance(b)).flatMap((step) => step.names);
+  const kept = new Set([...new Set([...[...key].slice(0, MAX_LANES - 3), ...nearest])].slice(0, MAX_LANES));
   const lanes = [...new Set([...present, ...kept])].filter((name) => kept.has(name));
   return { lanes, key, hasOthers: present.some((name) => !kept.has(name)) };
 }
@@ -51,7 +54,8 @@ function drawSteps(steps, finding, toScale) {
     name.length > MAX_LABEL ? `${name.slice(0, MAX_LABEL / 2)}…${name.slice(1 - MAX_LABEL / 2)}` : name;
   const labels = [...lanes.map(shortened), ...(hasOthers ? ["(others)"] : [])];
   const left = 16 + 7.2 * Math.max(6, ...labels.map((label) => label.length));
-  const [top, right] = [46, WIDTH - 8];
+  const hasUpperRow = trace.loopStart !== null || (finding.trigger > 0 && (finding.atEnd || finding.trigger !== finding.position));
+  const [top, right] = [hasUpperRow ? 46 : 25, WIDTH - 8];
   const bottom = top + LANE * Math.max(labels.length, 1);
   const y = (name) => top + LANE * ((lanes.includes(name) ? lanes.indexOf(name) : lanes.length) + 0.5);
 
@@ -69,7 +73,7 @@ function drawSteps(steps, finding, toScale) {
 
   const mark = (x, tone, text, row) => {
     if (x === undefined) return null;
-    const [width, y] = [14 + 6.8 * text.length, 2 + 21 * row];
+    const [width, y] = [22 + 7 * text.length, top - 44 + 21 * row];
     const centre = Math.min(x, WIDTH - width / 2);
     return svg("g", { class: `mark ${tone}` },
       svg("line", { x1: x, x2: x, y1: y + 18, y2: bottom }),
@@ -113,9 +117,20 @@ function drawSteps(steps, finding, toScale) {
     mark(trigger, "trigger", "rule applies", isCrowded ? 0 : 1),
     mark(spot, "spot", finding.atEnd ? "✕ trace ends" : `✕ ${finding.kind}`, 1),
     steps.flatMap(dots),
+    steps[1]?.position > steps[0]?.position + 1 && tick((steps[0].x + steps[1].x) / 2, -1.5, "⋯"),
     tick(left - 8, 0, "step", "end"),
     isTimed && tick(left - 8, 1, "time", "end"),
     ticked.flatMap((step) => [tick(step.x, 0, grouped(step.position)), isTimed && tick(step.x, 1, relative(step.ticks - origin.ticks))]));
+}
+
+/** All of a long trace as a strip, with its findings and the steps in view. */
+function drawOverview({ flagged, length }, from, to) {
+  const x = (position) => Math.round(2 + ((position - 1) / length) * (WIDTH - 14));
+  const ticks = [...new Set(flagged.map(x))].map((x) => `M${x},6v10`).join("");
+  return svg("svg", { class: "overview", role: "img", "aria-label": "Where in the trace its findings are", viewBox: `0 0 ${WIDTH} 22`, style: `--width: ${WIDTH}px` },
+    svg("rect", { class: "lane", y: 6, width: WIDTH - 8, height: 10, rx: 3 }),
+    svg("path", { d: ticks }),
+    svg("rect", { class: "window", x: x(from) - 1, y: 1, width: Math.max(x(to) - x(from), 2) + 4, height: 20, rx: 2 }));
 }
 
 /** The steps around a finding, with controls to move along them and to space them by time. */
@@ -123,7 +138,8 @@ function timeline(finding) {
   const { trace, position, trigger } = finding;
   const [before, letters] = trace.stretches.findLast(([first]) => first < position) ?? [0, []];
   const [lowest, highest] = [before + 1, before + letters.length];
-  const clamped = (from) => Math.max(lowest, Math.min(from, highest - STEPS_IN_VIEW + 1));
+  const inView = trace.length <= LONGEST_WHOLE ? LONGEST_WHOLE : STEPS_IN_VIEW;
+  const clamped = (from) => Math.max(lowest, Math.min(from, highest - inView + 1));
   let from = clamped(position - (STEPS_IN_VIEW * 2) / 3);
 
   const caption = html("span", {});
@@ -131,7 +147,7 @@ function timeline(finding) {
   const toScale = html("input", { type: "checkbox" });
   const [earlier, later] = [["Earlier", -1], ["Later", 1]].map(([text, sign]) => {
     const button = html("button", { type: "button" }, text);
-    button.hidden = letters.length <= STEPS_IN_VIEW;
+    button.hidden = letters.length <= inView;
     button.addEventListener("click", () => {
       from = clamped(from + (sign * STEPS_IN_VIEW) / 2);
       draw();
@@ -139,11 +155,14 @@ function timeline(finding) {
     return button;
   });
   function draw() {
-    const to = Math.min(highest, from + STEPS_IN_VIEW - 1);
+    const to = Math.min(highest, from + inView - 1);
     const far = trigger < from && position >= from && position <= to ? stepsOf(trace, trigger, trigger) : [];
     picture.replaceChildren(drawSteps([...far, ...stepsOf(trace, from, to)], finding, toScale.checked));
-    const [all, range] = [grouped(trace.length), `Steps ${grouped(from)} to ${grouped(to)}`];
-    caption.textContent = to - from + 1 === trace.length ? "The whole trace" : `${range} of ${all}${far.length ? ", and the trigger" : ""}`;
+    const isWhole = to - from + 1 === trace.length;
+    if (!isWhole) picture.append(drawOverview(trace, from, to));
+    const range = `Steps ${grouped(from)} to ${grouped(to)} of ${grouped(trace.length)}${far.length ? ", and the trigger" : ""}`;
+    caption.replaceChildren(isWhole ? "The whole trace." : `${range}. The strip is the whole trace.`);
+    if (picture.querySelector(".other")) caption.append(" Red rings are other findings.");
     [earlier.ariaDisabled, later.ariaDisabled] = [from === lowest, to === highest];
   }
   toScale.addEventListener("change", draw);

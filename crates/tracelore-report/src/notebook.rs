@@ -42,3 +42,19 @@ pub fn fragment(model: &Model) -> String {
         }
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use tracelore_log::Log;
+
+    use super::*;
+
+    #[test]
+    fn a_fragment_lists_the_rules_as_text() {
+        let log = Log::from_names(vec![["<script>", "read", "close"]; 50]);
+        let model = Model::learn(&log, Default::default()).unwrap();
+        let fragment = fragment(&model);
+        assert_eq!(fragment.matches("<tr>").count(), 1 + model.rules.len());
+        assert!(fragment.contains("&lt;script&gt;") && !fragment.contains("<script"));
+    }
+}

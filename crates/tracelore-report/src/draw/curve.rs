@@ -6,7 +6,7 @@ use tracelore_rules::Rule;
 
 use super::plot::{Axis, Plot};
 
-const PLOT: Plot = Plot([720.0, 280.0]);
+const PLOT: Plot = Plot([1100.0, 260.0]);
 
 /// What is left of the baseline after each of one or more rules; without a baseline, what is saved.
 pub fn curve(model: &Model, rules: &[&Rule]) -> Markup {

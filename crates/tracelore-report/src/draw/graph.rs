@@ -8,17 +8,18 @@ use maud::{Markup, html};
 use super::{picture, px};
 use crate::words::shortened;
 
-const RADIUS: f64 = 25.0;
 const LOOP_REACH: f64 = 26.0;
 const LINE_HEIGHT: f64 = 15.0;
 /// On the wide side, because the reader's font is not known.
-const CHARACTER_WIDTH: f64 = 6.9;
-const MAX_CHARACTERS: usize = 34;
+const CHARACTER_WIDTH: f64 = 6.7;
+const MAX_CHARACTERS: usize = 36;
 const MARGIN: f64 = 8.0;
 /// The room for the arrow into the start state.
 const ENTRY: f64 = 22.0;
 
 type Point = [f64; 2];
+/// A centre and a radius.
+type Circle = (Point, f64);
 
 /// State 0 is the start. There is at most one arrow from one state to another.
 pub struct Graph {
@@ -29,6 +30,7 @@ pub struct Graph {
 pub struct State {
     pub class: &'static str,
     pub lines: Vec<String>,
+    pub radius: f64,
 }
 
 pub struct Arrow {
@@ -53,8 +55,8 @@ struct Layout {
 impl Arrow {
     fn label_size(&self) -> Point {
         let longest = self.lines.iter().map(|(_, line)| line.chars().count()).max().unwrap_or(0);
-        let width = longest.min(MAX_CHARACTERS) as f64 * CHARACTER_WIDTH + 6.0;
-        [width, self.lines.len() as f64 * LINE_HEIGHT + 2.0]
+        let width = longest.min(MAX_CHARACTERS) as f64 * CHARACTER_WIDTH + 12.0;
+        [width, self.lines.len() as f64 * LINE_HEIGHT + 6.0]
     }
 }
 
@@ -68,7 +70,7 @@ impl Graph {
         }
         let Layout { size, flow, centres, routes } = layout;
         let routed = self.arrows.iter().zip(routes).map(|(arrow, route)| {
-            let (from, to) = (centres[arrow.from], centres[arrow.to]);
+            let [from, to] = [arrow.from, arrow.to].map(|at| (centres[at], self.states[at].radius));
             let (points, label) = match route {
                 Some((bends, label)) => (between(from, &bends, to), label),
                 None => around(from, flow, arrow.label_size()),
@@ -76,7 +78,7 @@ impl Graph {
             (arrow, points, label)
         });
         let routed = routed.collect_vec();
-        let entry = [RADIUS + ENTRY, RADIUS].map(|back| moved(centres[0], flow, -back));
+        let entry = [ENTRY, 0.0].map(|back| moved(centres[0], flow, -back - self.states[0].radius));
         let content = html! {
             g.arrow { (line_with_head(&entry, 1.4)) }
             @for (arrow, points, _) in &routed {
@@ -84,7 +86,7 @@ impl Graph {
             }
             @for (state, &[x, y]) in self.states.iter().zip(&centres) {
                 g class={ "state " (state.class) } {
-                    circle cx=(px(x)) cy=(px(y)) r=(RADIUS) {}
+                    circle cx=(px(x)) cy=(px(y)) r=(state.radius) {}
                     (lines([x, y], state.lines.iter().map(|line| ("", &**line))))
                 }
             }
@@ -92,7 +94,7 @@ impl Graph {
                 @let [width, height] = arrow.label_size();
                 g class={ "label " (arrow.class) } {
                     rect x=(px(x - width / 2.0)) y=(px(y - height / 2.0)) width=(px(width))
-                        height=(height) rx="4" {}
+                        height=(height) rx="6" {}
                     (lines([x, y], arrow.lines.iter().map(|(class, line)| (*class, &**line))))
                 }
             }
@@ -102,12 +104,12 @@ impl Graph {
 
     fn layout(&self, direction: RankDir) -> Layout {
         let flow = if direction == RankDir::LR { [1.0, 0.0] } else { [0.0, 1.0] };
-        let mut sizes = vec![[2.0 * RADIUS; 2]; self.states.len()];
+        let mut sizes = self.states.iter().map(|state| [2.0 * state.radius; 2]).collect_vec();
         // A loop goes beside its state, whose box grows on both sides so that it stays central.
         for arrow in self.arrows.iter().filter(|arrow| arrow.from == arrow.to) {
             let (label, side) = (arrow.label_size(), usize::from(direction == RankDir::LR));
             sizes[arrow.from][side] += 2.0 * (LOOP_REACH + label[side]);
-            sizes[arrow.from][1 - side] = label[1 - side].max(2.0 * RADIUS);
+            sizes[arrow.from][1 - side] = label[1 - side].max(sizes[arrow.from][1 - side]);
         }
         let mut graph = dagre::graph::Graph::with_options(dagre::graph::GraphOptions {
             directed: true,
@@ -129,7 +131,7 @@ impl Graph {
             rankdir: direction,
             nodesep: 20.0,
             edgesep: 14.0,
-            ranksep: 44.0,
+            ranksep: if direction == RankDir::LR { 44.0 } else { 34.0 },
             marginx,
             marginy,
             ..Default::default()
@@ -165,34 +167,42 @@ fn direction(from: Point, to: Point) -> Point {
 }
 
 /// From the rim of one state, by way of some bends, to the rim of another.
-fn between(from: Point, bends: &[Point], to: Point) -> Vec<Point> {
-    let rim = |centre, towards: &Point| moved(centre, direction(centre, *towards), RADIUS);
-    let ends = [rim(from, bends.first().unwrap_or(&to)), rim(to, bends.last().unwrap_or(&from))];
-    [&ends[..1], bends, &ends[1..]].concat()
+fn between(from: Circle, bends: &[Point], to: Circle) -> Vec<Point> {
+    let rim = |(centre, radius): Circle, towards| moved(centre, direction(centre, towards), radius);
+    let (first, last) = (bends.first().unwrap_or(&to.0), bends.last().unwrap_or(&from.0));
+    [&[rim(from, *first)], bends, &[rim(to, *last)]].concat()
 }
 
 /// A loop above a state or to its right, and the centre of its label.
-fn around(centre: Point, flow: Point, label: Point) -> (Vec<Point>, Point) {
+fn around((centre, radius): Circle, flow: Point, label: Point) -> (Vec<Point>, Point) {
     let side = [flow[1], -flow[0]];
-    let at = |along, out| moved(moved(centre, flow, along), side, out);
-    let (rim, far) = (0.9 * RADIUS, RADIUS + LOOP_REACH - 3.0);
+    let at = |(along, out)| moved(moved(centre, flow, along), side, out);
+    let (foot, rim, top) = (0.45 * radius, 0.9 * radius, radius + LOOP_REACH - 3.0);
+    let points = [(-foot, rim), (-12.0, top - 9.0), (0.0, top), (12.0, top - 9.0), (foot, rim)];
     let depth = label[0] * flow[1] + label[1] * flow[0];
-    let points = vec![at(-11.0, rim), at(-19.0, far), at(19.0, far), at(11.0, rim)];
-    (points, at(0.0, RADIUS + LOOP_REACH + depth / 2.0))
+    (points.map(at).into(), at((0.0, radius + LOOP_REACH + depth / 2.0)))
 }
 
-/// A smooth line that touches the middle of each inner segment between two or more points.
+/// A smooth line through two or more points, with an arrowhead at the last.
 fn line_with_head(points: &[Point], thickness: f64) -> Markup {
     let text = |[x, y]: Point| format!("{},{}", px(x), px(y));
-    let (tip, inner) = (points[points.len() - 1], &points[1..points.len() - 1]);
-    let heading = direction(points[points.len() - 2], tip);
-    let base = moved(tip, heading, -7.0 - thickness);
-    let middles = inner.iter().tuple_windows().map(|(a, b)| [0, 1].map(|i| a[i].midpoint(b[i])));
-    let curves = inner.iter().zip(middles.chain([base]));
-    let curves = curves.map(|(&bend, end)| format!("Q{} {}", text(bend), text(end))).join("");
-    let wing = |sign: f64| moved(base, [heading[1], -heading[0]], sign * (3.0 + 0.7 * thickness));
+    let (last, mut points) = (points.len() - 1, points.to_vec());
+    let (tip, heading) = (points[last], direction(points[last - 1], points[last]));
+    points[last] = moved(tip, heading, -6.0 - thickness);
+    let tangent = |at: usize| match at == last {
+        true => heading,
+        false => direction(points[at.saturating_sub(1)], points[at + 1]),
+    };
+    let curve = |at: usize| {
+        let (from, to) = (points[at], points[at + 1]);
+        let pull = (to[0] - from[0]).hypot(to[1] - from[1]) / 3.0;
+        let handles = [moved(from, tangent(at), pull), moved(to, tangent(at + 1), -pull), to];
+        format!("C{}", handles.map(text).join(" "))
+    };
+    let across = [heading[1], -heading[0]];
+    let wing = |sign: f64| moved(points[last], across, sign * (3.0 + 0.7 * thickness));
     html! {
-        path d={ "M" (text(points[0])) (curves) "L" (text(base)) } stroke-width=(px(thickness)) {}
+        path d={ "M" (text(points[0])) ((0..last).map(curve).join("")) } stroke-width=(px(thickness)) {}
         polygon points=([tip, wing(1.0), wing(-1.0)].map(text).join(" ")) {}
     }
 }

@@ -73,7 +73,7 @@ fn graph(machine: &Machine, steps: Steps) -> Graph {
             Verdict::Holds => "fine",
             Verdict::Settled => "met",
         };
-        State { class: word, lines: vec![word.to_owned()] }
+        State { class: word, lines: vec![word.to_owned()], radius: 26.0 }
     };
     Graph { states: dfa.states().map(state).collect(), arrows }
 }

@@ -7,6 +7,8 @@ use super::{meter, pager};
 use crate::Checked;
 
 const TOP_RULES: usize = 5;
+/// The script shows this many findings at once, and so few need no totals.
+const PAGE: usize = 10;
 
 pub fn findings(checked: &Checked) -> Option<Markup> {
     let totals = checked.report.summary.by_rule();
@@ -14,10 +16,9 @@ pub fn findings(checked: &Checked) -> Option<Markup> {
     let rest = totals.get(TOP_RULES..).unwrap_or_default();
     Some(html! {
         p.intro {
-            "Each finding is a place where the log did something that normal behaviour never did. "
-            "Open one to see it on a timeline."
+            "Each is a place where the log left normal behaviour. Open one to see it on a timeline."
         }
-        @if checked.report.findings.len() > totals.len() {
+        @if checked.report.findings.len() > PAGE {
             div.card.causes {
                 h3 { "Broken most often" }
                 @for total in totals.iter().take(TOP_RULES) {
@@ -41,11 +42,15 @@ pub fn findings(checked: &Checked) -> Option<Markup> {
                     placeholder="Search by case, event or rule";
                 label {
                     "Order"
-                    select { option { "most telling first" } option { "as in the log" } }
+                    select {
+                        option value="varied" { "each rule in turn" }
+                        option value="telling" { "most telling first" }
+                        option value="log" { "as in the log" }
+                    }
                 }
             }
             noscript { p.note { "The list of findings needs JavaScript." } }
-            div.rows {}
+            div.rows data-page=(PAGE) {}
             (pager())
         }
     })

@@ -37,7 +37,7 @@ pub fn flow(model: &Model) -> Option<Markup> {
             "The timed automaton: a map of how the system moves. Each arrow names a step and its "
             "chance"
             @if model.clock.is_some() { ", and the usual wait since the step before" }
-            ". Thicker arrows are taken more often."
+            ". Thicker arrows are taken more often, and “…” stands for rarer moves."
         }
         (chooser("Show", views.collect(), 0))
         @if !patterns.is_empty() {

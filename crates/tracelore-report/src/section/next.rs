@@ -17,7 +17,7 @@ const MAX_EVENTS: usize = 100;
 const NAMED: usize = 6;
 
 pub fn next(model: &Model) -> Option<Markup> {
-    let events = std::iter::empty::<(&str, u64, Vec<Next>)>();
+    let events = model.timing.predictor.by_last_event();
     let events = events.sorted_by_key(|&(_, times, _)| Reverse(times)).collect_vec();
     let view = |(event, times, outcomes): &(&str, u64, Vec<Next>)| {
         let name = format!("{} ({})", shortened(event, 70), counted(*times, "time"));

@@ -47,7 +47,7 @@ pub fn rules(model: &Model) -> Markup {
                     button class=(key) type="button" data-key=(key) data-first=(order) { (title) }
                 }
             }
-            div.rows { @for row in rows { (row) } }
+            div.rows data-page="25" { @for row in rows { (row) } }
             (pager())
         }
     }
@@ -63,7 +63,7 @@ fn row(model: &Model, (rank, rule): (usize, &Rule)) -> Markup {
             summary {
                 span.rank { (rule.id) }
                 span.text.sentence { (rule.text) }
-                span.delay { @if let Some(delay) = &delay { (delay) } }
+                span.delay { @if let Some(delay) = &delay { (unbroken_units(delay)) } }
                 span.held { (percent(held)) (meter(held)) }
                 span.triggers { (grouped(rule.triggers)) }
                 span.bits {
@@ -78,7 +78,7 @@ fn row(model: &Model, (rank, rule): (usize, &Rule)) -> Markup {
                         dt { "Formula" } dd { code tabindex="0" { (formula) } }
                     }
                     @if let Some(example) = &rule.example {
-                        dt { "Example" } dd { (steps(example, rule)) }
+                        dt { "Example" } dd { (steps(example, rule, model)) }
                     }
                 }
                 div.figures {
@@ -96,13 +96,23 @@ fn row(model: &Model, (rank, rule): (usize, &Rule)) -> Markup {
     }
 }
 
-fn steps(example: &Example, rule: &Rule) -> Markup {
+/// Keeps each number on one line with the word after it.
+fn unbroken_units(text: &str) -> String {
+    let space =
+        |word: &str| if word.ends_with(|c: char| c.is_ascii_digit()) { '\u{a0}' } else { ' ' };
+    text.split(' ').map(|word| format!("{word}{}", space(word))).collect()
+}
+
+fn steps(example: &Example, rule: &Rule, model: &Model) -> Markup {
     let atoms = rule.formula.as_ref().map_or(&[][..], Formula::atoms);
     html! {
         ol.steps {
             @for event in &example.events { li { span.name.key[atoms.contains(event)] { (event) } } }
         }
-        span.note { (example.case) ", from step " (grouped(example.position)) }
+        span.note {
+            @if !model.counts_triggers() { "case " (example.case) ", " }
+            "from step " (grouped(example.position))
+        }
     }
 }
 

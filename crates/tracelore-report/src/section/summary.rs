@@ -2,21 +2,22 @@
 
 use itertools::Itertools;
 use maud::{Markup, html};
-use tracelore_log::text::{counted, grouped, listed};
+use tracelore_log::text::{counted, grouped, listed, rounded};
 use tracelore_model::Model;
 use tracelore_monitor::Summary;
 
 use super::trace_noun;
-use crate::{Checked, words::percent};
+use crate::Checked;
 
 const MAX_FILES: usize = 3;
 
 pub fn summary(model: &Model, checked: Option<&Checked>) -> Markup {
     let (training, calibration) = (&model.training, model.checks.calibration());
     let (noun, rules) = (trace_noun(model), model.rules.len() as u64);
-    let (step, kind) = if model.boolean { ("step", "proposition") } else { ("event", "kind") };
+    let (step, kind) =
+        if model.boolean { ("step", "proposition") } else { ("event", "event type") };
     let unbroken = model.rules.iter().filter(|rule| rule.violations == 0).count() as u64;
-    let size = |traces, steps| format!("{} in {}", counted(steps, step), counted(traces, noun));
+
     let found = checked.map(|checked| &checked.report.summary);
     html! {
         @match found {
@@ -39,7 +40,7 @@ pub fn summary(model: &Model, checked: Option<&Checked>) -> Markup {
         }
         dl.tiles {
             @if let Some(found) = found {
-                (tile("Findings", grouped(found.findings()), size(found.traces, found.events) + " checked"))
+                (tile("Findings", grouped(found.findings()), format!("in {} checked", counted(found.events, step))))
             }
             (tile("Rules", grouped(rules), format!("{} never broken in training", grouped(unbroken))))
             (tile(
@@ -49,7 +50,7 @@ pub fn summary(model: &Model, checked: Option<&Checked>) -> Markup {
             ))
             (tile(
                 "False alarms to expect",
-                percent(calibration.rate),
+                format!("{}%", rounded(100.0 * calibration.rate)),
                 format!("of normal {}s", if calibration.per_event { step } else { noun }),
             ))
         }
@@ -58,6 +59,7 @@ pub fn summary(model: &Model, checked: Option<&Checked>) -> Markup {
                 @if index > 0 { "a check" }
                 (part)
             }
+            @if model.clock.is_some_and(|clock| !clock.dated) { " Times are in the log’s own unit." }
         }
         @if let Some(Checked { notes, report, .. }) = checked {
             @for note in notes { p.note { "Note: " (note) "." } }
