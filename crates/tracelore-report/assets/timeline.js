@@ -34,16 +34,25 @@ function stepsOf(trace, from, to) {
   return steps;
 }
 
+const isSpot = (step, finding) => step.position === finding.position && !finding.atEnd;
+
 /** The lanes: first for what the finding mentions, even if it never happens, then for what is nearest. */
 function lanesOf(steps, finding) {
   const quoted = [finding.expected, finding.seen, finding.text].flatMap(sentence).filter((node) => node.nodeType);
-  const marked = steps.filter((step) => [finding.trigger, finding.position].includes(step.position));
-  const key = new Set([...marked.flatMap((step) => (data.boolean ? [] : step.names)), ...quoted.map((node) => node.textContent)]);
+  const marked = steps.filter((step) => step.position === finding.trigger || isSpot(step, finding));
+  // Sentences quote events, but only those propositions that need it.
+  const key = new Set([
+    ...(data.boolean
+      ? finding.formula.split(/[^\w.]+/).filter((word) => names.has(word))
+      : marked.flatMap((step) => step.names)),
+    ...quoted.map((node) => node.textContent),
+  ]);
   const present = steps.flatMap((step) => step.names);
   const distance = (step) => Math.abs(step.position - finding.position);
   const nearest = steps.toSorted((a, b) => distance(a) - distance(b)).flatMap((step) => step.names);
   const kept = new Set([...new Set([...[...key].slice(0, MAX_LANES - 3), ...nearest])].slice(0, MAX_LANES));
   const lanes = [...new Set([...present, ...kept])].filter((name) => kept.has(name));
+  if (data.boolean) lanes.sort();
   return { lanes, key, hasOthers: present.some((name) => !kept.has(name)) };
 }
 
@@ -81,13 +90,15 @@ function drawSteps(steps, finding, toScale) {
       svg("text", { x: centre, y: y + 13.5 }, text));
   };
   const dots = (step) => {
-    const isSpot = step.position === finding.position && !finding.atEnd;
-    const isTrigger = step.position === finding.trigger;
-    const role = isSpot ? "spot" : isTrigger ? "trigger" : trace.flagged.includes(step.position) ? "other" : "";
+    let role = "";
+    if (isSpot(step, finding)) role = "spot";
+    else if (step.position === finding.trigger) role = "trigger";
+    else if (trace.flagged.includes(step.position)) role = "other";
+    const r = role === "spot" || role === "trigger" ? 7 : 4.5;
     const wait = step.gap === undefined ? "" : `, ${delayText(step.gap)} after the step before`;
     const note = role === "other" ? " (another finding)" : "";
     return step.names.map((name) =>
-      svg("circle", { class: role || (key.has(name) ? "key" : ""), cx: step.x, cy: y(name), r: isSpot || isTrigger ? 7 : 4.5 },
+      svg("circle", { class: role || (key.has(name) ? "key" : ""), cx: step.x, cy: y(name), r },
         svg("title", {}, `step ${grouped(step.position)}: ${name}${wait}${note}`)));
   };
 
@@ -162,6 +173,7 @@ function timeline(finding) {
     if (!isWhole) picture.append(drawOverview(trace, from, to));
     const range = `Steps ${grouped(from)} to ${grouped(to)} of ${grouped(trace.length)}${far.length ? ", and the trigger" : ""}`;
     caption.replaceChildren(isWhole ? "The whole trace." : `${range}. The strip is the whole trace.`);
+    if (data.boolean) caption.append(" A dot means true.");
     if (picture.querySelector(".other")) caption.append(" Red rings are other findings.");
     [earlier.ariaDisabled, later.ariaDisabled] = [from === lowest, to === highest];
   }
