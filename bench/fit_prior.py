@@ -19,7 +19,11 @@ from harness import ROOT
 COLLECTIONS = ["--dac-patterns", "--eh-patterns", "--sb-patterns", "--hkrss-patterns", "--p-patterns"]
 # The order of `Symbol` in term.rs, in Spot's prefix notation; `p` is any proposition.
 SYMBOLS = ["p", "!", "X", "F", "G", "&", "|", "i", "e", "U", "W"]
-PLACES = ["root", *SYMBOLS[1:5], *(f"{side} of {symbol}" for symbol in SYMBOLS[5:] for side in ("left", "right"))]
+PLACES = [
+    "root",
+    *SYMBOLS[1:5],
+    *(f"{side} of {symbol}" for symbol in SYMBOLS[5:] for side in ("left", "right")),
+]
 # How many observations the frequencies of all places count for in each single place.
 SMOOTHING = 8.0
 # The share of an even choice, so that no operator costs over 2 bits more than it would without a prior.
@@ -38,7 +42,9 @@ def renamings(target: str) -> Iterator[str]:
     names = sorted(set(re.findall("[a-d]", target)))
     for order in itertools.permutations(range(len(names))):
         for signs in itertools.product(("", "!"), repeat=len(names)):
-            yield target.translate({ord(n): f"({s}p{i})" for n, s, i in zip(names, signs, order, strict=True)})
+            yield target.translate(
+                {ord(n): f"({s}p{i})" for n, s, i in zip(names, signs, order, strict=True)}
+            )
 
 
 def corpus() -> list[str]:

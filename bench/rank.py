@@ -33,9 +33,20 @@ def targets() -> list[tuple[str, str]]:
     return [(formula, props) for benchmark, formula, props in rows if benchmark != "universal"]
 
 
-def sample(formula: str, props: str, traces: int, seed: int, semantics: str = "lasso", sampler: str = "uniform") -> None:
-    options = {"props": props, "traces": traces, "length": 10, "seed": seed, "semantics": semantics, "sampler": sampler}
-    TRACES.write_text(tracelore("ltl", "sample", formula, *(f"--{key}={value}" for key, value in options.items())))
+def sample(
+    formula: str, props: str, traces: int, seed: int, semantics: str = "lasso", sampler: str = "uniform"
+) -> None:
+    options = {
+        "props": props,
+        "traces": traces,
+        "length": 10,
+        "seed": seed,
+        "semantics": semantics,
+        "sampler": sampler,
+    }
+    TRACES.write_text(
+        tracelore("ltl", "sample", formula, *(f"--{key}={value}" for key, value in options.items()))
+    )
 
 
 def run(command: str, semantics: str, *options: str) -> Any:
@@ -43,21 +54,33 @@ def run(command: str, semantics: str, *options: str) -> Any:
 
 
 def equivalent(first: str, second: str, semantics: str = "lasso") -> bool:
-    return bool(json.loads(tracelore("ltl", "compare", first, second, "--semantics", semantics, "--json"))["equivalent"])
+    return bool(
+        json.loads(tracelore("ltl", "compare", first, second, "--semantics", semantics, "--json"))[
+            "equivalent"
+        ]
+    )
 
 
-def first_is(formula: str, props: str, traces: int, seed: int, semantics: str = "lasso", sampler: str = "uniform") -> bool:
+def first_is(
+    formula: str, props: str, traces: int, seed: int, semantics: str = "lasso", sampler: str = "uniform"
+) -> bool:
     sample(formula, props, traces, seed, semantics, sampler)
     best = run("rank", semantics, "--top=1")["formulas"]
     found = bool(best) and equivalent(best[0]["formula"], formula, semantics)
     if not found and "VERBOSE" in os.environ:
-        print(f"  {formula}, seed {seed}: {best and (best[0]['formula'], round(best[0]['bits'], 1))}", file=sys.stderr)
+        print(
+            f"  {formula}, seed {seed}: {best and (best[0]['formula'], round(best[0]['bits'], 1))}",
+            file=sys.stderr,
+        )
     return found
 
 
 def recovery(sampler: str) -> None:
     print(f"\nSeeds of {len(SEEDS)} in which the target is first, {sampler} lassos")
-    wins = {f: [sum(first_is(f, p, n, seed, sampler=sampler) for seed in SEEDS) for n in (50, 1000)] for f, p in targets()}
+    wins = {
+        f: [sum(first_is(f, p, n, seed, sampler=sampler) for seed in SEEDS) for n in (50, 1000)]
+        for f, p in targets()
+    }
     means = [sum(column) / len(SEEDS) for column in zip(*wins.values(), strict=True)]
     rows = [[f"`{formula}`".replace("|", "\\|"), *counts] for formula, counts in wins.items()]
     table(["Target", "50 lassos", "1,000 lassos"], [*rows, [f"Mean, of {len(wins)}", *means]])
@@ -72,8 +95,12 @@ def invariants() -> None:
 def unseen() -> None:
     """Random formulas of size 4 to 9 that at least 1 in 20 uniform lassos break, so that 50 lassos can show them."""
     chosen: list[str] = []
-    for formula in tracelore("ltl", "random", "--props=a,b,c", "--count=2000", "--max-size=9", "--seed=77").splitlines():
-        count = json.loads(tracelore("ltl", "count", formula, "--props=a,b,c", "--semantics=lasso", "--length=10", "--json"))
+    for formula in tracelore(
+        "ltl", "random", "--props=a,b,c", "--count=2000", "--max-size=9", "--seed=77"
+    ).splitlines():
+        count = json.loads(
+            tracelore("ltl", "count", formula, "--props=a,b,c", "--semantics=lasso", "--length=10", "--json")
+        )
         share = int(count["count"]) / (10 * 8**10)
         size = len(re.findall(r"<->|->|[^\s()]", formula))
         if size >= 4 and 0 < share <= 0.95 and not any(equivalent(formula, other) for other in chosen):
@@ -81,7 +108,10 @@ def unseen() -> None:
         if len(chosen) == 50:
             break
     print(f"\nRandom targets first, of {len(chosen)}")
-    rows = ([s, *(sum(first_is(f, "a,b,c", n, 1, sampler=s) for f in chosen) for n in (50, 1000))] for s in ("uniform", "walk"))
+    rows = (
+        [s, *(sum(first_is(f, "a,b,c", n, 1, sampler=s) for f in chosen) for n in (50, 1000))]
+        for s in ("uniform", "walk")
+    )
     table(["Sampler", "50 lassos", "1,000 lassos"], rows)
 
 
@@ -95,7 +125,10 @@ def noise() -> None:
 
     print("\nRuns of 40 on uniformly random traces in which nothing gets positive bits")
     kinds = ("lasso", "complete", "existential")
-    table(["Semantics", "rank", "learn"], ([s, quiet(s, "rank", "formulas"), quiet(s, "learn", "rules")] for s in kinds))
+    table(
+        ["Semantics", "rank", "learn"],
+        ([s, quiet(s, "rank", "formulas"), quiet(s, "learn", "rules")] for s in kinds),
+    )
 
 
 def conjunctions(count: int) -> Iterator[str]:
@@ -104,7 +137,10 @@ def conjunctions(count: int) -> Iterator[str]:
     for _ in range(count):
         names = rng.sample("abcdefgh", 8)
         pairs = [names[place : place + 2] for place in range(0, 8, 2)]
-        filled = (rng.choice(PATTERNS).format(*pair, rng.choice([n for n in names if n not in pair])) for pair in pairs)
+        filled = (
+            rng.choice(PATTERNS).format(*pair, rng.choice([n for n in names if n not in pair]))
+            for pair in pairs
+        )
         yield " & ".join(f"({pattern})" for pattern in filled)
 
 
@@ -118,18 +154,34 @@ def sets() -> None:
         return found
 
     print("\nConjunctions of 4 patterns over 8 propositions that `learn` returns from 100 traces")
-    wins = {s: [recovered(f, seed, s) for seed, f in enumerate(conjunctions(40))] for s in ("lasso", "complete", "existential")}
-    table(["Semantics", "Of the first 10", "Of 40"], ([s, sum(each[:10]), sum(each)] for s, each in wins.items()))
+    wins = {
+        s: [recovered(f, seed, s) for seed, f in enumerate(conjunctions(40))]
+        for s in ("lasso", "complete", "existential")
+    }
+    table(
+        ["Semantics", "Of the first 10", "Of 40"],
+        ([s, sum(each[:10]), sum(each)] for s, each in wins.items()),
+    )
 
 
 def speed() -> None:
     def row(formula: str, props: str) -> list[object]:
         sample(formula, props, 50, 1)
         search, cost = run("rank", "lasso")["search"], measure([TRACELORE, "rank", TRACES])
-        return [f"`{formula}`".replace("|", "\\|"), search["complete_to_size"], f"{search['candidates']:,}", cost]
+        return [
+            f"`{formula}`".replace("|", "\\|"),
+            search["complete_to_size"],
+            f"{search['candidates']:,}",
+            cost,
+        ]
 
     print("\nA default `rank` on 50 lassos")
-    cases = [("G(a -> F b)", "a,b"), ("G a", "a,b"), ("G(a -> (b | c))", "a,b,c"), ("G(a -> (b | c | d))", "a,b,c,d")]
+    cases = [
+        ("G(a -> F b)", "a,b"),
+        ("G a", "a,b"),
+        ("G(a -> (b | c))", "a,b,c"),
+        ("G(a -> (b | c | d))", "a,b,c,d"),
+    ]
     table(["Target", "Complete to size", "Candidates", "Cost"], (row(*case) for case in cases))
 
 
@@ -154,9 +206,15 @@ def bolt() -> None:
         usage = os.wait4(child.pid, 0)[2]
     ours = run("rank", "complete", "--max-size=10")["search"]["candidates"]
     cost = measure([TRACELORE, "rank", TRACES, "--max-size=10"])
-    rows = [("Bolt", candidates, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024), ("tracelore", ours, cost.cpu, cost.megabytes)]
+    rows = [
+        ("Bolt", candidates, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024),
+        ("tracelore", ours, cost.cpu, cost.megabytes),
+    ]
     print("\nEnumeration to size 10, 50 traces of 10 steps, 3 propositions")
-    cells = ([name, f"{count:,}", f"{cpu:.2f} s", f"{count / cpu / 1e6:.1f} million", f"{mb:.0f} MB"] for name, count, cpu, mb in rows)
+    cells = (
+        [name, f"{count:,}", f"{cpu:.2f} s", f"{count / cpu / 1e6:.1f} million", f"{mb:.0f} MB"]
+        for name, count, cpu, mb in rows
+    )
     table(["Program", "Candidates", "CPU", "Per CPU second", "Memory"], cells)
 
 

@@ -24,9 +24,17 @@ impl Place {
         Self(Self::first(parent).0 + 1)
     }
 
+    /// The order of `&`, `|` and `<->` says nothing, nor does the grouping of a chain, so all
+    /// those ways to write a formula pool their chances: 2 for `a | b`, 12 for `a | b | c`.
     #[inline]
     pub fn bits(self, symbol: Symbol) -> f32 {
-        fitted::BITS[self.0][column(symbol)]
+        let chained = || self.0 == Self::first(symbol).0 || self.0 == Self::second(symbol).0;
+        let pooled = match symbol {
+            Symbol::And | Symbol::Or if chained() => 6f32.log2(),
+            Symbol::And | Symbol::Or | Symbol::Iff => 1.0,
+            _ => 0.0,
+        };
+        fitted::BITS[self.0][column(symbol)] - pooled
     }
 }
 
