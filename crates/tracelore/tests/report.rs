@@ -48,11 +48,26 @@ fn output(folder: &Folder, args: &[&str]) -> String {
 #[track_caller]
 fn read_by(program: &str, args: &[&str], folder: &Folder, format: &str) -> String {
     output(folder, &["export", "model.json", "--to", format, "-o", "exported"]);
+    read_exported(program, args, folder)
+}
+
+#[track_caller]
+fn read_exported(program: &str, args: &[&str], folder: &Folder) -> String {
     let mut command = Command::new(program);
     let done = command.args(args).arg("exported").current_dir(folder.0.path()).output();
     let done = done.unwrap_or_else(|error| panic!("{program} must be on PATH: {error}"));
     assert_eq!((done.status.code(), &*String::from_utf8_lossy(&done.stderr)), (Some(0), ""));
     String::from_utf8(done.stdout).unwrap()
+}
+
+/// Spot has no line comments, so it gets the other lines.
+#[track_caller]
+fn assert_spot_reads_formulas(folder: &Folder) {
+    let text = output(folder, &["export", "model.json", "--to", "ltl"]);
+    let formulas: Vec<_> = text.lines().filter(|line| !line.starts_with('#')).collect();
+    fs::write(folder.0.path().join("exported"), formulas.join("\n")).unwrap();
+    let count = read_exported("ltlfilt", &["--count", "-F"], folder);
+    assert_eq!(count.trim(), formulas.len().to_string());
 }
 
 fn formula_count(folder: &Folder) -> usize {
@@ -108,6 +123,10 @@ fn a_failure_leaves_the_old_page() {
     report(&["model.json", "missing.csv"]).fails_with("missing.csv");
     report(&["good.jsonl"]).fails_with("good.jsonl");
     report(&["model.json", "wave.trace", "--format", "trace"]).fails_with("Boolean");
+    folder.run(&["report", "model.json", "-o", "model.json"]).fails_with("model.json");
+    folder
+        .run(&["report", "model.json", "good.jsonl", "-o", "good.jsonl"])
+        .fails_with("good.jsonl");
     assert_eq!(fs::read_to_string(folder.0.path().join("page.html")).unwrap(), "old");
 }
 
@@ -136,10 +155,7 @@ fn names_stay_text_in_csv() {
 
 #[test]
 fn oracle_spot_reads_the_formulas() {
-    for folder in models() {
-        let count = read_by("ltlfilt", &["--count", "-F"], &folder, "ltl");
-        assert_eq!(count.trim(), formula_count(&folder).to_string());
-    }
+    models().iter().for_each(assert_spot_reads_formulas);
 }
 
 #[test]
@@ -174,10 +190,9 @@ fn real_data_oracle_other_tools_read_our_exports() {
     for log in ["process/sepsis.csv", "hdfs/train.txt"] {
         let folder = Folder::new();
         output(&folder, &["learn", &shared(&format!("data/{log}")), "-o", "model.json"]);
-        let count = |text: String| text.trim().parse::<usize>().unwrap();
-        let formulas = formula_count(&folder);
-        assert_eq!(count(read_by("ltlfilt", &["--count", "-F"], &folder, "ltl")), formulas);
-        assert!(count(read_by("autfilt", &["--count"], &folder, "hoa")) >= formulas);
+        assert_spot_reads_formulas(&folder);
+        let automata = read_by("autfilt", &["--count"], &folder, "hoa");
+        assert!(automata.trim().parse::<usize>().unwrap() >= formula_count(&folder));
         for format in ["dot", "trie-dot", "rules-dot"] {
             assert!(read_by("dot", &["-Tsvg"], &folder, format).contains("</svg>"));
         }

@@ -5,7 +5,7 @@ use std::{io::Write, path::PathBuf};
 use tracelore_model::{Model, write_atomically};
 
 use super::input::InputArgs;
-use super::output::{Outcome, Output};
+use super::output::{Outcome, Output, spare_inputs};
 
 /// Write a model, and what it finds in a log, as one offline HTML page
 #[derive(clap::Args)]
@@ -24,6 +24,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
+    spare_inputs(&args.output, &[std::slice::from_ref(&args.model), &args.input.files].concat())?;
     let model = Model::load(&args.model)?;
     let has_log = !args.input.files.is_empty();
     let input = has_log.then(|| args.input.read(Some(&model.reading))).transpose()?;
