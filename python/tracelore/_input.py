@@ -100,6 +100,7 @@ def encode(options: ReadOptions, model: _native.Model | None) -> str:
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     format, semantics = given.pop("format", None), given.pop("semantics", None)
     given |= {name: texts(given[name]) for name in _LISTS & given.keys()}
+    given["skip_bad_rows"] = bool(options.get("skip_bad_rows"))
     given["split_gap"] = seconds(options.get("split_gap"))
     # The columns of a data frame may be numbers.
     given["layout"] = {

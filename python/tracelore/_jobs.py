@@ -32,7 +32,9 @@ def check(
         rules: Formulas, which may have a deadline: `"G(request -> F[0,200ms] reply)"`.
         all: List every violation, also where several have one cause.
     """
-    return Findings([_native.check(read(data, options, threads), texts(rules), all)])
+    if not (formulas := texts(rules)):
+        raise Error("there are no rules to check")
+    return Findings([_native.check(read(data, options, threads), formulas, all)])
 
 
 def mine(

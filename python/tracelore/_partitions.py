@@ -84,7 +84,7 @@ def _read(client: Client, data: Any, reading: str) -> list[Future]:
         return list(
             client.compute([delayed(_draft, pure=False)(part, number, reading) for number, part in parts])
         )
-    paths = [data] if is_path(data) or not isinstance(data, Iterable) else list(data)
+    paths: list[Any] = [data] if is_path(data) or not isinstance(data, Iterable) else list(data)
     if hasattr(data, "columns") or not all(map(is_path, paths)) or "-" in map(os.fspath, paths):
         raise TypeError("a log on a cluster is a list of files or directories, or a Dask data frame")
     if not (files := _native.files(paths)):

@@ -114,7 +114,8 @@ def test_templates_are_mined_from_all_partitions(client: Client, tmp_path: Path)
 
 
 def test_a_worker_is_killed_half_way(client: Client, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
-    run, killed = _partitions.Partitions.run, []
+    run = _partitions.Partitions.run
+    killed: list[int] = []
 
     def run_and_kill(log: _partitions.Partitions, name: str, round: bytes) -> bytes:
         if name == "observe" and not killed:

@@ -47,6 +47,13 @@ def test_check(model: tracelore.Model, saved: Path, bad: Path) -> None:
     assert tracelore.check(bad, rule) == printed("check", bad, "--rule", rule) != []
 
 
+def test_checking_needs_a_rule(good: Path) -> None:
+    with pytest.raises(tracelore.Error, match="no rules"):
+        tracelore.check(good, [])
+    with pytest.raises(tracelore.Error, match="column 4"):
+        tracelore.check(good, "G((")
+
+
 def test_predict(model: tracelore.Model, saved: Path, bad: Path) -> None:
     assert model.predict(bad) == printed("predict", bad, "--model", saved)
     each = model.predict(bad, each=True, within="10s", top=2)
@@ -146,5 +153,8 @@ def test_the_command_has_its_exit_codes(saved: Path, bad: Path) -> None:
     assert command("learn", "missing.csv").returncode == 2
 
 
-def test_the_stub_describes_the_native_module() -> None:
-    subprocess.run([sys.executable, "-m", "mypy.stubtest", "tracelore._native"], cwd=ROOT, check=True)
+def test_the_stub_describes_the_native_module(tmp_path: Path) -> None:
+    # PyO3 adds an `__all__`, which a private module has no use for.
+    (tmp_path / "allowed").write_text("tracelore._native.__all__")
+    line = [sys.executable, "-m", "mypy.stubtest", "tracelore._native", "--allowlist", "allowed"]
+    subprocess.run([*line, "--mypy-config-file", str(ROOT / "pyproject.toml")], cwd=tmp_path, check=True)
