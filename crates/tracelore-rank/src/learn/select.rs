@@ -260,8 +260,8 @@ impl Selection<'_> {
     /// `!a W b` for the `!a U b` of a rule that has been lifted, if that loses little of its `gain`.
     fn without_promise(&mut self, rule: &Candidate, gain: f64) -> Option<Candidate> {
         let mut term = rule.term.clone();
-        let until = term.0.windows(3).position(|three| matches!(three, [Not, Atom(_), Until]))?;
-        term.0[until + 2] = WeakUntil;
+        let until = promise(&term)?;
+        term.0[until] = WeakUntil;
         let at = self.offer(vec![term]).start;
         self.check(at);
         let Candidate { standing, gain: kept, cost, .. } = self.candidates[at];
@@ -272,7 +272,7 @@ impl Selection<'_> {
 
     /// A candidate that implies a rule which has been lifted, and clearly pays more than its `gain`.
     fn stronger(&mut self, rule: &Candidate, gain: f64) -> Option<Candidate> {
-        let to_beat = (1.1 * gain - rule.cost + PROMISE).max(0.0);
+        let to_beat = (1.04 * gain - rule.cost + 0.5).max(0.0);
         let is_rival = |&at: &usize| {
             let Candidate { term, standing, .. } = &self.candidates[at];
             let (own, other) = (rule.term.atoms(), term.atoms());
@@ -285,7 +285,10 @@ impl Selection<'_> {
             (0..self.candidates.len()).into_par_iter().filter(is_rival).collect();
         self.renew(&rivals);
         loop {
-            let net = |&at: &usize| self.candidates[at].gain - self.candidates[at].cost;
+            let net = |&at: &usize| {
+                let Candidate { term, gain, cost, .. } = &self.candidates[at];
+                gain - cost - promise(term).map_or(0.0, |_| PROMISE)
+            };
             let open = rivals
                 .iter()
                 .copied()
@@ -303,6 +306,11 @@ impl Selection<'_> {
             }
         }
     }
+}
+
+/// The place of the `U` in `!a U b`.
+fn promise(term: &Term) -> Option<usize> {
+    term.0.windows(3).position(|three| matches!(three, [Not, Atom(_), Until])).map(|at| at + 2)
 }
 
 /// Credits the bits of a rule that is dropped to the later one that most likely took them over.
