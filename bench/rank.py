@@ -2,7 +2,7 @@
 
     python bench/rank.py [targets] [walk] [invariants] [unseen] [noise] [sets] [speed] [bolt]
 
-With no arguments, all of them. BOLT names the `ltl-rs` program of SynthesisLab/Bolt.
+With no arguments, all of them. BOLT names the `ltl-rs` program of SynthesisLab/Bolt, which takes 11 GB here.
 """
 
 import json
