@@ -4,7 +4,10 @@ use std::str::FromStr;
 
 use itertools::Itertools;
 use tracelore_automata::{Finite, Notation, Parity, Steps, TooLarge};
-use tracelore_log::{Semantics, text::printable};
+use tracelore_log::{
+    Semantics,
+    text::{listed, printable, rounded},
+};
 use tracelore_logic::Formula;
 use tracelore_rules::{Deadline, Instance, Rule, Template};
 
@@ -13,7 +16,7 @@ use crate::Model;
 /// A format to export to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Export {
-    /// The listed rules as formulas, one a line, as Spot and `check --rules` read them.
+    /// The listed rules as formulas, one a line, for `check --rules`.
     Ltl,
     /// The listed rules as Declare constraints.
     Decl,
@@ -62,9 +65,7 @@ impl Model {
                 let steps =
                     if self.boolean { "any set of propositions" } else { "exactly one event" };
                 let header = format!("# semantics: {}\n# steps: {steps}\n", self.semantics);
-                self.each_rule(header, |rule| {
-                    Ok(format!("# {}\n{:#}\n", title(rule), formula(rule)?))
-                })
+                self.each_rule(header, |rule| self.formula_lines(rule))
             }
             Export::Decl => {
                 let names = self.training.event_types.keys().filter(|name| fits_decl(name));
@@ -90,7 +91,15 @@ impl Model {
         state: impl Fn(&Rule) -> Result<String, String>,
     ) -> Exported {
         let mut exported = Exported { text: header, left_out: Vec::new() };
-        for rule in &self.rules {
+        let (stated, unstated): (Vec<_>, Vec<_>) =
+            self.rules.iter().partition(|rule| rule.formula.is_some());
+        if !unstated.is_empty() {
+            let ids = listed(unstated.iter().map(|rule| &rule.id), "and");
+            exported
+                .left_out
+                .push(format!("the format cannot state counts or periods, so it leaves out {ids}"));
+        }
+        for rule in stated {
             match state(rule) {
                 Ok(text) => exported.text += &text,
                 Err(reason) => exported
@@ -99,6 +108,37 @@ impl Model {
             }
         }
         exported
+    }
+
+    /// A rule with exceptions is commented out, so that the file passes on the training log.
+    fn formula_lines(&self, rule: &Rule) -> Result<String, String> {
+        let mut line = format!("{:#}", formula(rule)?);
+        let deadline = self.checks.deadline(&rule.id).filter(|_| rule.deadline.is_some());
+        if let (Some("Response"), [triggers, replies], Some(deadline)) =
+            (rule.template.as_deref(), &rule.binding[..], deadline)
+        {
+            let bound = match deadline {
+                Deadline::Steps(steps) => format!("{steps} steps"),
+                Deadline::Time(seconds) if self.clock.is_some_and(|clock| clock.dated) => {
+                    format!("{seconds}s")
+                }
+                Deadline::Time(units) => units.to_string(),
+            };
+            let [triggers, replies] =
+                [triggers, replies].map(|events| Formula::any(events.iter().map(Formula::atom)));
+            line = format!("G(({triggers}) -> F[0,{bound}] ({replies}))");
+        }
+        Ok(match rule.violations {
+            0 => format!("# {}\n{line}\n", title(rule)),
+            _ => {
+                let rate = rounded(100.0 * rule.violations as f64 / rule.triggers as f64);
+                format!(
+                    "# {}\n# It has {rate}% exceptions: {}.\n# {line}\n",
+                    title(rule),
+                    self.evidence(rule)
+                )
+            }
+        })
     }
 
     fn automata(&self, rule: &Rule, notation: Notation) -> Result<String, String> {

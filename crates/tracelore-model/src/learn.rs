@@ -1,5 +1,6 @@
 //! The main job.
 
+use itertools::Itertools;
 use tracelore_log::{Log, Parts, PartsError, Sample, Semantics};
 use tracelore_monitor::Checks;
 use tracelore_read::{Input, ReadOptions};
@@ -99,13 +100,19 @@ impl Model {
         };
         let (rules_and_checks, timing) = rayon::join(rules_and_checks, || Timing::learn(parts));
         let (learned, checks) = rules_and_checks?;
+        // The counts and periods take their places by bits; each list keeps its own order and ids.
+        let rules = learned
+            .rules
+            .into_iter()
+            .merge_by(checks.notable(), |rule, count| rule.bits >= count.bits)
+            .collect();
         Ok(Self {
             semantics: schema.semantics,
             boolean,
             clock: schema.clock,
             training,
             baseline_bits: learned.baseline_bits,
-            rules: [learned.rules, checks.notable()].concat(),
+            rules,
             timing: timing?,
             checks,
             reading: ReadOptions::default(),

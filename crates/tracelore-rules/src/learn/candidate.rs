@@ -26,6 +26,16 @@ pub struct Stretch {
 }
 
 impl Stretch {
+    /// A whole run, read in the first state.
+    pub fn of(run: &Run) -> Self {
+        Self {
+            start: run.steps.start as u32,
+            end: run.steps.end as u32,
+            state: State::START,
+            weight: run.weight,
+        }
+    }
+
     pub fn steps(&self) -> Range<usize> {
         self.start as usize..self.end as usize
     }
@@ -117,19 +127,18 @@ impl Candidate {
     pub fn reach(&self, corpus: &Corpus, allowed: u32) -> Option<Reach> {
         let walk = Walk::new(self, corpus);
         let start = &walk.states[State::START.index()];
-        // Most rules sleep until one of their events comes.
-        let awake = start
-            .movers
-            .as_ref()
-            .filter(|_| !start.forbids)
-            .map(|events| corpus.traces_with(events.iter().copied()));
+        // In most traces, none of the events that would move it ever come.
+        let moving = start.movers.as_ref().map(|events| corpus.traces_with(events.iter().copied()));
+        let is_content = self.shape.dfa.accepts(State::START) && self.shape.at_stake.is_none();
         let mut reach = Reach::default();
         for (index, trace) in corpus.traces.iter().enumerate() {
-            if awake.as_ref().is_none_or(|awake| awake[index]) {
+            if moving.as_ref().is_none_or(|moving| moving[index]) || start.forbids && !is_content {
                 walk.run(trace, allowed, &mut reach);
                 if reach.violations > allowed {
                     return None;
                 }
+            } else if start.forbids {
+                reach.stretches.push(Stretch::of(trace));
             }
         }
         Some(reach)
@@ -261,12 +270,9 @@ impl<'a> Walk<'a> {
     }
 
     fn triggers_in(&self, steps: Range<usize>) -> u32 {
-        let before = |event: Symbol, step| {
-            self.corpus.events[event].positions.partition_point(|&at| (at as usize) < step)
-        };
         self.candidate
             .trigger_events()
-            .map(|event| (before(event, steps.end) - before(event, steps.start)) as u32)
+            .map(|event| self.corpus.events[event].within(&steps).len() as u32)
             .sum()
     }
 }

@@ -12,6 +12,8 @@ use super::shape::Shape;
 /// The most alternatives for a neighbouring step, and for a whole window of steps.
 const MAX_NEIGHBOURS: usize = 12;
 const MAX_ALTERNATIVES: usize = 5;
+/// The events, of those in most windows, that may be alternatives.
+const MAX_CONSIDERED: usize = 48;
 /// The highest count that a rule states.
 const MAX_COUNT: usize = 6;
 
@@ -184,11 +186,10 @@ fn commonest(
 
 fn windows(window: Window, event: Symbol, corpus: &Corpus) -> Vec<Range<usize>> {
     let mut windows = Vec::new();
-    let mut rest = &corpus.events[event].positions[..];
+
     for probe in &corpus.events[event].probes {
         let Range { start, end } = probe.steps;
-        rest = &rest[rest.partition_point(|&at| (at as usize) < start)..];
-        let here = || rest.iter().map(|&at| at as usize).take_while(|&at| at < end);
+        let here = || corpus.events[event].within(&probe.steps).iter().map(|&at| at as usize);
         // Where a probe is cut short, the last window is unknown.
         let end_of_trace = (corpus.text[end - 1] as usize == corpus.end()).then_some(end);
         let between = |(from, to)| from..to;
@@ -233,6 +234,10 @@ fn covers(
         .filter(|&event| Some(event) != except && found[event].0 != 0 && !is_enough(found[event].0))
         .collect_vec();
 
+    let events = events
+        .into_iter()
+        .k_largest_by_key(MAX_CONSIDERED, |&event| (found[event].0.count_ones(), Reverse(event)))
+        .collect_vec();
     let mut sets = Vec::new();
     for prefers_precise in [false, true] {
         let (mut set, mut covered) = (Vec::new(), 0u128);

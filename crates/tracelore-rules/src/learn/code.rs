@@ -7,7 +7,7 @@
 use tracelore_automata::State;
 
 use super::candidate::{Candidate, Reach, Stretch};
-use super::corpus::{Corpus, Run, Symbol};
+use super::corpus::{Corpus, Symbol};
 use super::points::{Point, points};
 use super::shape::OTHER;
 
@@ -29,6 +29,7 @@ pub struct Code<'a> {
     everywhere: Vec<Point>,
 }
 
+const EXACT_STEPS: usize = 40_000;
 /// The most occurrences of a rare event.
 const RARE: f64 = 100.0;
 /// How far the weight of the end of a trace may rise above its frequency.
@@ -79,12 +80,6 @@ impl<'a> Code<'a> {
     pub fn new(corpus: &'a Corpus) -> Self {
         let (width, steps) = (corpus.frequency.len().div_ceil(8), corpus.text.len());
 
-        let whole = |trace: &Run| Stretch {
-            start: trace.steps.start as u32,
-            end: trace.steps.end as u32,
-            state: State::START,
-            weight: trace.weight,
-        };
         let mut code = Self {
             corpus,
             width,
@@ -93,7 +88,11 @@ impl<'a> Code<'a> {
             allowed: vec![0; width * steps],
             nearly_allowed: vec![0; width * steps],
             mass: vec![0; steps],
-            everywhere: points(&corpus.traces.iter().map(whole).collect::<Vec<_>>(), 1_500, 1.0),
+            everywhere: points(
+                &corpus.traces.iter().map(Stretch::of).collect::<Vec<_>>(),
+                1_500,
+                1.0,
+            ),
         };
         code.reset();
         code
@@ -211,8 +210,12 @@ impl<'a> Code<'a> {
         if ban.is_inverted { listed } else { self.mass[step] - listed }
     }
 
-    /// The bits that a candidate would save.
+    /// The bits that a candidate would save; over very many steps, to about a percent.
     pub fn gain(&self, bans: &Bans, reach: &Reach) -> f64 {
+        if reach.stretches.iter().map(|stretch| stretch.steps().len()).sum::<usize>() > EXACT_STEPS
+        {
+            return self.gain_at(bans, &points(&reach.stretches, EXACT_STEPS / 8, 1.0));
+        }
         let mut sum = LogSum::default();
         for stretch in &reach.stretches {
             let ban = &bans.0[stretch.state.index()];

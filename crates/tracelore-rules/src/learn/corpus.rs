@@ -1,10 +1,12 @@
 //! The traces that the search works on: the distinct ones of a sample, end to end, with weights.
 
-use std::ops::Range;
+use std::{ops::Range, sync::OnceLock};
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 use tracelore_log::{Letter, Log, Semantics};
+
+use super::partners::Partners;
 
 /// An event type, or the end of a trace, which comes after all of them.
 pub type Symbol = usize;
@@ -40,6 +42,15 @@ pub struct Occurrences {
     pub steps: u32,
     /// The first few cases that have it, for quick tests. A long one is cut short.
     pub probes: Vec<Run>,
+    pub partners: OnceLock<Partners>,
+}
+
+impl Occurrences {
+    /// Its positions among some steps.
+    pub fn within(&self, steps: &Range<usize>) -> &[u32] {
+        let before = |step| self.positions.partition_point(|&at| (at as usize) < step);
+        &self.positions[before(steps.start)..before(steps.end)]
+    }
 }
 
 const PROBE_OCCURRENCES: usize = 500;
@@ -50,7 +61,7 @@ impl Corpus {
     /// times, within what the code's table of steps by event types can hold.
     pub fn new(sample: &Log) -> Self {
         let types = sample.alphabet().len();
-        let room = (1_500 * types).clamp(50_000, 150_000).min(100_000_000 / types.max(1));
+        let room = (1_500 * types).clamp(50_000, 100_000).min(100_000_000 / types.max(1));
         let is_stream = sample.semantics() != Semantics::Complete;
 
         let mut distinct = IndexMap::<(&[Letter], usize), u32, FxBuildHasher>::default();

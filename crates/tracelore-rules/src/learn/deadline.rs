@@ -3,17 +3,19 @@
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use tracelore_log::{Clock, Log};
+use tracelore_log::{Clock, Log, Trace};
 
 use super::candidate::{Candidate, exception_cost};
 use super::code::Code;
-use super::corpus::{Corpus, Symbol};
+use super::corpus::{Run, Symbol};
 use super::list::Line;
-use super::probe::Probe;
+use super::partners::partners;
 use super::shape::Shape;
 use crate::Deadline;
 
 const PARTNERS: usize = 4;
+/// A reply that mostly comes that soon anyway, as a periodic event does, is no response.
+const LEAST_BITS_EACH: f32 = 1.0;
 
 struct Response {
     candidate: Candidate,
@@ -28,15 +30,14 @@ struct Response {
 /// The responses that save more than `least` bits beyond the code and each other.
 pub fn choose(code: &Code<'_>, sample: &Log, tolerance: f64, least: f64) -> Vec<Line> {
     let corpus = code.corpus;
-    let ticks_of =
-        |(run, trace): (&super::corpus::Run, tracelore_log::Trace<'_>)| match trace.times() {
-            Some(times) => times[..run.steps.len()].to_vec(),
-            None => (0..run.steps.len() as i64).collect(),
-        };
+    let ticks_of = |(run, trace): (&Run, Trace<'_>)| match trace.times() {
+        Some(times) => times[..run.steps.len()].to_vec(),
+        None => (0..run.steps.len() as i64).collect(),
+    };
     let times = corpus.traces.iter().zip(sample.traces()).flat_map(ticks_of).collect_vec();
     let shape = Shape::named("Response");
     let of = |x: Symbol| {
-        let partners = Probe::new(corpus, x, 0).partners(PARTNERS, false);
+        let partners = partners(corpus, x).after.iter().copied().take(PARTNERS).collect_vec();
         let single = partners.iter().map(|&y| vec![y]);
         let sets = single.chain(
             (2..=partners.len().min(3))
@@ -44,7 +45,9 @@ pub fn choose(code: &Code<'_>, sample: &Log, tolerance: f64, least: f64) -> Vec<
         );
         let candidates =
             sets.map(|set| Candidate { shape: shape.clone(), slots: vec![vec![x], set] });
-        candidates.filter_map(|candidate| fit(candidate, corpus, &times, tolerance)).collect_vec()
+        candidates
+            .filter_map(|candidate| fit(candidate, code, &times, tolerance, least))
+            .collect_vec()
     };
     let responses: Vec<_> =
         corpus.present().collect_vec().into_par_iter().flat_map_iter(of).collect();
@@ -88,7 +91,25 @@ pub fn deadline(ticks: i64, clock: Option<Clock>) -> Deadline {
 }
 
 /// The deadline that saves most, preferring one that was never missed.
-fn fit(candidate: Candidate, corpus: &Corpus, times: &[i64], tolerance: f64) -> Option<Response> {
+fn fit(
+    candidate: Candidate,
+    code: &Code<'_>,
+    times: &[i64],
+    tolerance: f64,
+    least: f64,
+) -> Option<Response> {
+    let corpus = code.corpus;
+    // Where the code already knows the replies, no deadline can add enough.
+    let replies_cost = |y: &Symbol| {
+        let at = &corpus.events[*y].positions;
+        f64::from(at.iter().take(16).map(|&step| code.paid(step as usize)).sum::<f32>())
+            / at.len().min(16) as f64
+    };
+    let most = candidate.slots[1].iter().map(replies_cost).fold(0.0, f64::max)
+        * f64::from(corpus.frequency[candidate.slots[0][0]]);
+    if most <= least + candidate.cost(corpus) {
+        return None;
+    }
     let replies = candidate.slots[1]
         .iter()
         .map(|&y| &corpus.events[y].positions)
@@ -137,7 +158,7 @@ fn fit(candidate: Candidate, corpus: &Corpus, times: &[i64], tolerance: f64) -> 
             bits_each,
             meeting,
         };
-        (missed <= tolerance * triggers && worth > 0.0)
+        (missed <= tolerance * triggers && worth > 0.0 && bits_each >= LEAST_BITS_EACH)
             .then_some((if missed == 0.0 { 2.0 * worth } else { worth }, response))
     };
     let last = met.len().checked_sub(1)?;

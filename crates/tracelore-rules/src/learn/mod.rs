@@ -16,6 +16,7 @@ mod family;
 mod implication;
 mod list;
 mod measure;
+mod partners;
 mod points;
 mod probe;
 mod screen;
@@ -43,6 +44,8 @@ const SAMPLE: Sample = Sample { events: 400_000 };
 const FEW: usize = 20;
 const THIN_LIST: usize = 10;
 const THIN_BITS: f64 = -30.0;
+/// With more event types, each has few rules, and the first look at pairs finds them.
+const RESCREENED_TYPES: usize = 200;
 const EXAMPLE_STEPS: usize = 14;
 const HISTOGRAM_BARS: usize = 16;
 
@@ -55,7 +58,7 @@ pub struct Learned {
     pub baseline_bits: f64,
 }
 
-/// Learns the rules of an event log. Each may be broken by the share `tolerance` of the traces
+/// Learns the rules of an event log; Boolean traces get none. Each may be broken by the share `tolerance` of the traces
 /// that trigger it; on a stream, of its triggers.
 ///
 /// ```
@@ -68,7 +71,7 @@ pub struct Learned {
 /// ```
 pub fn learn(parts: &impl Parts, tolerance: f64) -> Result<Learned, PartsError> {
     let sample = parts.run(&SAMPLE)?;
-    if sample.event_count() == 0 {
+    if sample.event_count() == 0 || sample.alphabet().is_boolean() {
         return Ok(Learned::default());
     }
     let corpus = Corpus::new(&sample);
@@ -155,7 +158,11 @@ fn search(corpus: &Corpus, sample: &Log, tolerance: f64) -> Vec<Line> {
     selector.choose();
     if selector.has_work_left() {
         // What promises most now is what the first rules left unexplained.
-        let pairs = screen::pairs(&selector, selector.least);
+        let pairs = if corpus.end() <= RESCREENED_TYPES {
+            screen::pairs(&selector, selector.least)
+        } else {
+            Vec::new()
+        };
         let triples = screen::triples(&selector);
         enter(&mut selector, [pairs, triples].concat());
         selector.choose();

@@ -1,14 +1,12 @@
 //! A short text of traces that have one event, on which rules that it triggers are first tried.
 
-use std::cmp::Reverse;
-
 use itertools::Itertools;
 
 use super::code::Code;
 use super::corpus::{Corpus, Run, Symbol};
 
 pub struct Probe<'a> {
-    corpus: &'a Corpus,
+    pub corpus: &'a Corpus,
     pub anchor: Symbol,
     /// About how many steps a trial may read; ticks are as fine as that allows.
     pub detail: usize,
@@ -49,53 +47,27 @@ impl<'a> Probe<'a> {
         (in_corpus.steps.start + step - self.runs[run].steps.start, in_corpus.weight)
     }
 
-    /// The other events, those first that come most surely and surprisingly soon after the
-    /// anchor or, if `either_side`, before it.
-    pub fn partners(&self, count: usize, either_side: bool) -> Vec<Symbol> {
-        let corpus = self.corpus;
-        let others = corpus.present().filter(|&event| event != self.anchor).collect_vec();
-        if others.len() <= count {
-            return others;
-        }
-        let total = corpus.total();
-        let usual_gap = corpus
-            .frequency
-            .iter()
-            .map(|&frequency| (total / frequency.max(1)).max(1).ilog2())
-            .collect_vec();
-        let scores = |text: &mut dyn Iterator<Item = &u32>| {
-            let (mut scores, mut counted_for) =
-                (vec![0u32; corpus.end() + 1], vec![0; corpus.end() + 1]);
-            let mut anchor_at = 0;
-            for (at, &symbol) in (1usize..).zip(text) {
-                let symbol = symbol as usize;
-                if symbol == self.anchor || symbol == corpus.end() {
-                    anchor_at = if symbol == self.anchor { at } else { 0 };
-                } else if anchor_at > 0
-                    && std::mem::replace(&mut counted_for[symbol], anchor_at) != anchor_at
-                {
-                    scores[symbol] +=
-                        1 + usual_gap[symbol].saturating_sub((at - anchor_at).ilog2()).min(4);
-                }
-            }
-            scores
-        };
-        let after = scores(&mut self.text.iter());
-        let before =
-            if either_side { scores(&mut self.text.iter().rev()) } else { vec![0; after.len()] };
-        let near = others.into_iter().filter(|&event| after[event] + before[event] > 0);
-        near.k_smallest_by_key(count, |&event| (Reverse(after[event].max(before[event])), event))
-            .collect()
-    }
-
     /// For each of these events, one bit for each step that is that event.
     pub fn occurrences(&self, events: &[Symbol]) -> Vec<Vec<u64>> {
         let mut places = vec![usize::MAX; self.corpus.end() + 1];
         events.iter().enumerate().for_each(|(place, &event)| places[event] = place);
         let mut sets = vec![vec![0u64; self.text.len().div_ceil(64)]; events.len()];
-        for (step, &symbol) in self.text.iter().enumerate() {
-            if let Some(set) = sets.get_mut(places[symbol as usize]) {
-                set[step / 64] |= 1 << (step % 64);
+        for (run, original) in self.runs.iter().zip(&self.corpus.events[self.anchor].probes) {
+            let mut mark = |place: usize, offset: usize| {
+                if let Some(set) = sets.get_mut(place) {
+                    set[(run.steps.start + offset) / 64] |= 1 << ((run.steps.start + offset) % 64);
+                }
+            };
+            if run.steps.len() < 20 * events.len() {
+                self.text[run.steps.clone()]
+                    .iter()
+                    .enumerate()
+                    .for_each(|(offset, &symbol)| mark(places[symbol as usize], offset));
+                continue;
+            }
+            for (place, &event) in events.iter().enumerate() {
+                let inside = self.corpus.events[event].within(&original.steps);
+                inside.iter().for_each(|&at| mark(place, at as usize - original.steps.start));
             }
         }
         sets
@@ -104,7 +76,7 @@ impl<'a> Probe<'a> {
     /// Where forbidding a symbol would save bits, in ticks of at least `least`.
     pub fn ticks_of_forbidding(&self, code: &Code<'_>, symbol: Symbol, least: f32) -> Vec<Tick> {
         // An odd stride, because traces often alternate.
-        let stride = (self.text.len() / self.detail) | 1;
+        let stride = (2 * self.text.len() / self.detail) | 1;
         self.ticks_at((0..self.text.len()).step_by(stride), stride, code, symbol, least)
     }
 

@@ -6,9 +6,10 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::abreast::{Abreast, END, Trial};
+use super::abreast::{self, Abreast, END, Trial};
 use super::candidate::{Candidate, exception_cost, name_cost};
 use super::corpus::Symbol;
+use super::partners::partners;
 use super::probe::{Probe, ones};
 use super::select::Selector;
 use super::shape::OTHER;
@@ -88,8 +89,12 @@ impl Search<'_> {
         let types = corpus.present().count();
         let tuples =
             types * self.partners.min(types).pow(partners_per_tuple as u32) / partners_per_tuple;
-        let probe = Probe::new(corpus, anchor, (self.steps / tuples).clamp(200, 3_000));
-        let events = [vec![anchor], probe.partners(self.partners, true)].concat();
+        let probe = Probe::new(corpus, anchor, (self.steps / tuples.max(1)).clamp(200, 3_000));
+        let events = [
+            vec![anchor],
+            partners(corpus, anchor).on_either_side.iter().take(self.partners).copied().collect(),
+        ]
+        .concat();
         let occurrences = probe.occurrences(&events);
 
         let units = f64::from(corpus.events[anchor].units);
@@ -115,21 +120,18 @@ impl Search<'_> {
         let (ending, elsewhere) =
             (probe.ticks_of_ending(code, least_tick), probe.saved_elsewhere(code));
 
-        let (mut trial, mut gains, mut found) = (Trial::new(), vec![0.0; 64 * WORDS], Vec::new());
+        let (mut trial, mut gains, mut found) =
+            (Trial::new(probe.detail), vec![0.0; 64 * WORDS], Vec::new());
         for (partners, screen) in
             (1..events.len()).combinations(partners_per_tuple).cartesian_product(screens)
         {
             // A pair names its partner twice, which changes nothing.
             let places = [0, partners[0], partners[partners_per_tuple - 1]];
             let tuple = places.map(|place| events[place]);
-            let hits =
-                itertools::izip!(&occurrences[0], &occurrences[places[1]], &occurrences[places[2]])
-                    .map(|(a, b, c)| a | b | c);
-            screen.run(
-                corpus,
+            abreast::run(
+                screen,
                 &probe,
-                &tuple[..=partners_per_tuple],
-                ones(hits),
+                places.map(|place| &occurrences[place][..]),
                 self.selector.tolerance,
                 &mut trial,
             );
@@ -165,6 +167,9 @@ impl Search<'_> {
                 .filter(|(events, _)| events.iter().all(|event| tuple.contains(event)));
             let refund: f64 = replaceable.map(|(_, bits)| bits).sum();
             let enough = (needed + 5.0 - refund).max(self.least.min(0.0) + 1.0);
+            if gains.iter().fold(0.0f32, |most, &gain| most.max(gain)) == 0.0 && elsewhere < 1.0 {
+                continue;
+            }
             let promising = ones(trial.holding)
                 .map(gain)
                 .filter(|&(gain, _)| gain > enough)

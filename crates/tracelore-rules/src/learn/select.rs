@@ -39,7 +39,7 @@ enum Goal {
     Any,
     /// Plain library rules without exceptions.
     Laws,
-    /// So many rules without exceptions that do not pay for themselves.
+    /// So many laws that do not pay for themselves.
     Thin(usize),
 }
 
@@ -54,6 +54,7 @@ pub struct Selector<'a> {
     /// The shapes and slots of all contenders; a family's open slot is empty.
     entered: FxHashSet<(usize, Vec<Vec<Symbol>>)>,
     work: usize,
+    has_dropped: bool,
 }
 
 impl<'a> Selector<'a> {
@@ -68,6 +69,7 @@ impl<'a> Selector<'a> {
             contenders,
             entered,
             work: 0,
+            has_dropped: false,
         }
     }
 
@@ -141,7 +143,7 @@ impl<'a> Selector<'a> {
             self.contenders.par_iter_mut().enumerate().filter_map(|(index, contender)| {
                 let contender = contender
                     .as_mut()
-                    .filter(|contender| goal != Goal::Laws || is_law(contender))?;
+                    .filter(|contender| goal == Goal::Any || is_law(contender))?;
                 Some(entry(
                     contender.estimate(code, &self.chosen, tolerance),
                     index,
@@ -213,7 +215,7 @@ impl<'a> Selector<'a> {
                 self.chosen[rule].is_replaced = true;
                 proven.bits += self.chosen[rule].bits + self.chosen[rule].cost;
             }
-            self.code.apply(&proven.bans, &proven.reach);
+            proven.bits += self.code.apply(&proven.bans, &proven.reach) * f64::from(!is_thin);
             self.chosen.push(proven);
             if goal == Goal::Any {
                 self.best = self.best.max(merit);
@@ -245,6 +247,7 @@ impl<'a> Selector<'a> {
     /// Drops the rules that have too little merit given all the others. Their bits are out of date
     /// until [`Self::put_laws_first`].
     pub fn prune(&mut self) {
+        self.has_dropped = self.chosen.iter().any(|rule| rule.is_replaced);
         self.chosen.retain(|rule| !rule.is_replaced);
         self.contenders.iter_mut().flatten().for_each(Contender::forget_chosen);
         let is_needed = |rule: &Proven| {
@@ -258,6 +261,7 @@ impl<'a> Selector<'a> {
         if !needed.contains(&false) {
             return;
         }
+        self.has_dropped = true;
         // Two rules can each make the other needless, so the doubtful ones compete again.
         self.code.reset();
         let sure = self.chosen.iter().zip(&needed).filter(|(_, needed)| **needed);
@@ -279,6 +283,9 @@ impl<'a> Selector<'a> {
     /// What always holds is worth knowing even where a rule with exceptions says more. So such
     /// laws are chosen as if there were no other rules, which are then paid only for what they add.
     pub fn put_laws_first(&mut self) {
+        if !self.has_dropped && !self.chosen.iter().any(Proven::has_exceptions) {
+            return;
+        }
         let (tendencies, laws): (Vec<_>, _) =
             std::mem::take(&mut self.chosen).into_iter().partition(Proven::has_exceptions);
         self.code.reset();

@@ -84,7 +84,12 @@ impl Shape {
 
     /// How much reading it takes with so many names, as a multiple of a library rule with two.
     pub fn effort(&self, names: usize) -> f64 {
-        let unfamiliar = if self.template.name.is_empty() { 0.6 } else { 0.0 };
+        let unfamiliar = match self.template.name() {
+            "" => 1.2,
+            // What comes before an event is harder to take in than what follows it.
+            "only-before" => 1.0,
+            _ => 0.0,
+        };
         1.0 + unfamiliar + 0.4 * names.saturating_sub(2) as f64
     }
 

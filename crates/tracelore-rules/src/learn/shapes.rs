@@ -75,7 +75,7 @@ const SCOPES: [(&str, &str); 14] = [
 
 /// Shapes about exact positions or alternating stretches, which no scope gives.
 #[rustfmt::skip]
-const WHOLE: [(&str, &str); 12] = [
+const WHOLE: [(&str, &str); 11] = [
     ("!e U a", "{a} always happens, and {each e} comes only after it"),
     ("G(q -> (!e U a))", "every {q} is followed by {a}, with no {e} in between"),
     ("(!a W q) & G(e -> (!a W q))", "{each a} comes only between {q} and {e}"),
@@ -85,7 +85,7 @@ const WHOLE: [(&str, &str); 12] = [
     ("G((q & X r) -> !XX a)", "whenever {q} is directly followed by {r}, the next event is never {a}"),
     ("G(q -> G(r -> X a))", "after {q}, every {r} is directly followed by {a}"),
     ("G(q -> G(r -> !X a))", "after {q}, {r} is never directly followed by {a}"),
-    ("G(q -> (!e W a))", "between every {q} and the next {e}, there is {a}"),
+    ,
     ("!q & !X q & G(XX q -> (a & X b))", "{q} comes only directly after {a} and {b}, in that order"),
     ("G(q -> XX a)", "the second event after every {q} is {a}"),
 ];

@@ -16,6 +16,8 @@ use super::{Context, Delays, Leaf, Node, Outcome, Predictor, Tally};
 const MAX_LISTED: usize = 24;
 /// The rows of one last event on which its columns are chosen.
 const ROWS_TO_SCREEN: usize = 4096;
+/// With more event types, few reach that many rows, so a quarter of each one's are screened.
+const MANY_GROUPS: usize = 64;
 /// How many of those that are about one event are kept.
 const MAX_COLUMNS: usize = 28;
 /// The delays that a last event needs for a range of its own, and those that a leaf needs.
@@ -40,12 +42,14 @@ impl Predictor {
             sequels.into_par_iter().map(|sequels| Group::new(rows, sequels)).collect();
 
         let all = rows.columns();
+        let share = if groups.len() > MANY_GROUPS { 4 } else { 1 };
+        let screened = |group: &Group| (group.sequels.len() / share).clamp(100, ROWS_TO_SCREEN);
         let ask = |group: &Group| {
-            group.order(if group.varies() { all.clone() } else { Vec::new() }, ROWS_TO_SCREEN)
+            group.order(if group.varies() { all.clone() } else { Vec::new() }, screened(group))
         };
         let screens = rows.fill(&groups.iter().map(ask).collect::<Vec<_>>());
         let screen = |(group, bins): (&Group, Vec<u8>)| {
-            let telling = group.table(&all, bins, ROWS_TO_SCREEN).telling_columns();
+            let telling = group.table(&all, bins, screened(group)).telling_columns();
             let general = all.iter().filter(|column| !telling.is_empty() && column.is_general());
             let particular =
                 telling.iter().map(|&column| &all[column]).filter(|column| !column.is_general());
