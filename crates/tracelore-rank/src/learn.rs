@@ -74,7 +74,7 @@ fn rule(
     };
     Ok(Rule {
         id: format!("R{}", place + 1),
-        text: formula.english_for(log.schema()),
+        text: formula.english_for(log.schema()) + ".",
         bits,
         triggers: triggers as u64,
         violations: scorer.violations(&formula)? as u64,

@@ -85,7 +85,6 @@ const WHOLE: [(&str, &str); 11] = [
     ("G((q & X r) -> !XX a)", "whenever {q} is directly followed by {r}, the next event is never {a}"),
     ("G(q -> G(r -> X a))", "after {q}, every {r} is directly followed by {a}"),
     ("G(q -> G(r -> !X a))", "after {q}, {r} is never directly followed by {a}"),
-    ,
     ("!q & !X q & G(XX q -> (a & X b))", "{q} comes only directly after {a} and {b}, in that order"),
     ("G(q -> XX a)", "the second event after every {q} is {a}"),
 ];
