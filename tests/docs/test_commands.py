@@ -28,11 +28,17 @@ def test_commands_run_and_print_what_is_shown(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     environment = os.environ | {"PATH": f"{TRACELORE.parent}{os.pathsep}{os.environ['PATH']}"}
     printed = ""
-    for kind, block in re.findall(r"^```(sh|output)\n(.*?)^```", page.read_text(), re.M | re.S):
+    for kind, block in re.findall(r"^```(sh|output)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL):
         if kind == "sh":
             command = ["bash", "-c", PRELUDE + block]
             done = subprocess.run(
-                command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=120
+                command,
+                cwd=tmp_path,
+                env=environment,
+                capture_output=True,
+                text=True,
+                timeout=120,
+                check=False,
             )
             assert done.returncode == 0, block + done.stderr
             printed = done.stdout
