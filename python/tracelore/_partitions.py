@@ -6,6 +6,7 @@ worker dies.
 
 import functools
 import itertools
+import json
 import math
 import operator
 import os
@@ -79,17 +80,27 @@ def partitioned(client: Client, data: Any, reading: str, with_lines: bool) -> It
 
 
 def _read(client: Client, data: Any, reading: str) -> list[Future]:
+    """As in one process, the start of the log says what its numbers and its dates mean."""
+    first, *rest = _parts(data)
+    start = client.compute(delayed(_draft, pure=False)(first, 0, reading))
+    survey = client.submit(_survey, start, pure=False).result()
+    if survey is not None and survey.time_format is not None:
+        options = json.loads(reading)
+        options.setdefault("earlier", {}).setdefault("time_format", survey.time_format)
+        reading = json.dumps(options)
+    drafts = [delayed(_draft, pure=False)(part, number, reading) for number, part in enumerate(rest, 1)]
+    return [start, *client.compute(drafts)]
+
+
+def _parts(data: Any) -> list[Any]:
     if is_instance(data, "dask.dataframe", "DataFrame"):
-        parts = enumerate(data.to_delayed())
-        return list(
-            client.compute([delayed(_draft, pure=False)(part, number, reading) for number, part in parts])
-        )
+        return list(data.to_delayed())
     paths: list[Any] = [data] if is_path(data) or not isinstance(data, Iterable) else list(data)
     if hasattr(data, "columns") or not all(map(is_path, paths)) or "-" in map(os.fspath, paths):
         raise TypeError("a log on a cluster is a list of files or directories, or a Dask data frame")
     if not (files := _native.files(paths)):
         raise InputError("there are no events to read")
-    return list(client.map(_draft, files, range(len(files)), reading=reading, pure=False))
+    return files
 
 
 def _shuffle(client: Client, bundles: list[Future], count: int, unit: int) -> list[list[Future]]:

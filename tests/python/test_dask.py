@@ -103,6 +103,17 @@ def test_names_and_resolution_are_settled_by_all_partitions(client: Client, tmp_
     assert "work+start" in str(assert_same_model(client, tmp_path))
 
 
+@pytest.mark.parametrize(
+    "times", [[5, 7, 700_000_005, 700_000_007], ["13/01/2024", "14/01/2024", "01/02/2024", "02/02/2024"]]
+)
+def test_the_first_partition_says_what_times_mean(client: Client, tmp_path: Path, times: list[Any]) -> None:
+    """By itself, the second would pass for seconds since 1970, or leave day and month in doubt."""
+    rows = [
+        (case, event, times[case // 30 * 2 + step]) for case in range(60) for step, event in enumerate("ab")
+    ]
+    assert_same_model(client, cut(tmp_path, rows, 2))
+
+
 def test_templates_are_mined_from_all_partitions(client: Client, tmp_path: Path) -> None:
     for number, user in enumerate(["ann", "bob", "eve", "joe", "kim", "lee"]):
         texts = [f"session opened for user {user} by cron", "the session was closed normally"] * 20

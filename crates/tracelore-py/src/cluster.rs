@@ -187,6 +187,11 @@ impl Survey {
         self.0.has_case_ids
     }
 
+    #[getter]
+    fn time_format(&self) -> Option<&str> {
+        self.0.time_format()
+    }
+
     fn merge(&self, py: Python<'_>, later: &Survey) -> PyResult<Self> {
         let merged = py.detach(|| (*self.0).clone().merge((*later.0).clone()));
         Ok(Self(merged.map_err(of_input)?.into()))

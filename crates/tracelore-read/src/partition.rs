@@ -79,6 +79,11 @@ impl Draft {
 }
 
 impl Survey {
+    /// What they show of the times that later partitions cannot be trusted to show for themselves.
+    pub fn time_format(&self) -> Option<&str> {
+        self.reading.layout.time_format.as_deref()
+    }
+
     /// Adds the partitions that come after these.
     pub fn merge(mut self, later: Survey) -> Result<Survey, Problem> {
         self.has_case_ids |= later.has_case_ids;
