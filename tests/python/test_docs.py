@@ -14,7 +14,7 @@ from conftest import ROOT
 BLOCK = re.compile(r"^```python\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 PAGES = [
     ROOT / "README.md",
-    *(page for page in sorted(ROOT.glob("docs/*.md")) if BLOCK.search(page.read_text())),
+    *(page for page in sorted(ROOT.glob("docs/**/*.md")) if BLOCK.search(page.read_text())),
 ]
 
 

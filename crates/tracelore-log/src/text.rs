@@ -13,6 +13,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     text.chars().map(escape).collect::<String>().into()
 }
 
+/// The lines of a file that people edit, whichever system's line ends it has.
+pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
+}
+
 /// A number with three significant digits, or all of those before the point.
 pub fn rounded(number: f64) -> String {
     if number == 0.0 || !number.is_finite() {

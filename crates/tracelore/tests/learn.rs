@@ -173,6 +173,16 @@ fn exported_rules_flag_what_the_listed_rules_do() {
 }
 
 #[test]
+fn a_rules_file_is_never_silently_empty() {
+    let folder = Folder::new()
+        .with("log.csv", "case,event\n1,a\n")
+        .with("empty.ltl", "# none\n")
+        .with("old-mac.ltl", "# two\rF a\rF b\r");
+    folder.run(&["check", "log.csv", "--rules", "empty.ltl"]).fails_with("holds no rules");
+    assert_eq!(flagged(&folder, &["log.csv", "--rules", "old-mac.ltl"]), ["1"]);
+}
+
+#[test]
 fn mine_lists_templates_and_shows_the_first_counterexample() {
     let folder = Folder::new().with("log.csv", "case,event\n1,a\n1,b\n2,a\n2,b\n3,b\n3,a\n");
     assert!(folder.run(&["mine"]).stdout.contains("Alternate Precedence"));

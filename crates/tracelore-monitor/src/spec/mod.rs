@@ -112,7 +112,9 @@ impl UserRule {
         content: &str,
         is_name: impl Fn(&str) -> bool,
     ) -> Result<Vec<Self>, LineError> {
-        let lines = (1..).zip(content.lines()).map(|(number, line)| (number, line.trim()));
+        let lines = (1..)
+            .zip(tracelore_log::text::lines(content))
+            .map(|(number, line)| (number, line.trim()));
         let lines = lines.filter(|(_, line)| !line.is_empty() && !line.starts_with('#'));
         let is_decl =
             path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("decl"))
@@ -147,7 +149,7 @@ impl UserRule {
                 source: RuleError::Other(error.to_owned()),
             }))
         };
-        (1..).zip(content.lines()).find_map(declared).transpose()
+        (1..).zip(tracelore_log::text::lines(content)).find_map(declared).transpose()
     }
 
     /// Stands in for `is_name` where the log's names are not yet known. `Fail` is a name, while

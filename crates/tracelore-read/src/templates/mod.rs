@@ -74,7 +74,7 @@ fn body(line: &str) -> &str {
         .take_while(|&(place, word)| level.is_some_and(|level| place <= level) || is_header(word));
     let body = line.get(header.map(|(_, word)| word.len() + 1).sum()..).unwrap_or_default();
     let sentence = body.split(' ').filter(|word| !word.contains('=') && is_plain_word(bare(word)));
-    if sentence.count() >= 3 { body } else { line }
+    if sentence.count() >= 2 { body } else { line }
 }
 
 /// Finds the template of a masked message, in a trie of the templates' words.

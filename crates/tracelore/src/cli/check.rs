@@ -128,9 +128,8 @@ impl<'a> Against<'a> {
         for (path, content) in self.args.rules.iter().zip(&self.files) {
             let in_file = UserRule::parse_file(path, content, &is_name)
                 .with_context(|| path.display().to_string())?;
-            if in_file.is_empty() {
-                note(format!("{} holds no rules", path.display()));
-            }
+            // Otherwise a failed export would make a check that cannot fail.
+            anyhow::ensure!(!in_file.is_empty(), "{} holds no rules", path.display());
             rules.extend(in_file);
         }
         Ok(rules)

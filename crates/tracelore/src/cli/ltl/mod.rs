@@ -97,7 +97,8 @@ pub fn read_formulas(
 ) -> anyhow::Result<Vec<(usize, Formula)>> {
     let text = if path == "-" { io::read_to_string(io::stdin()) } else { fs::read_to_string(path) };
     let text = text.with_context(|| format!("cannot read {}", path.display()))?;
-    let lines = (1..).zip(text.trim_start_matches('\u{feff}').lines().map(str::trim));
+    let lines =
+        (1..).zip(tracelore_log::text::lines(text.trim_start_matches('\u{feff}')).map(str::trim));
     let parse = |(number, line)| {
         let formula = Formula::parse_with_names(line, &is_name);
         Ok((number, formula.with_context(|| format!("{}:{number}", path.display()))?))
