@@ -31,14 +31,12 @@ def test_the_same_cases_break_each_constraint(tmp_path):
     log.parse_xes_log(SEPSIS)
     cases = [trace.attributes["concept:name"] for trace in log.get_log()]
     compared = defaultdict(int)
-    for line in lines:
+    # It has no checker for these.
+    for line in [line for line in lines if "Succession[" not in line and "Co-Existence[" not in line]:
         single = tmp_path / "single.decl"
         single.write_text(line + "\n")
         analyzer = MPDeclareAnalyzer(log, DeclareModel().parse_from_file(str(single)), consider_vacuity=True)
         results = analyzer.run().model_check_res
-        # It has no checker for Succession and Co-Existence.
-        if not results[0]:
-            continue
         theirs = {
             case for case, [result] in zip(cases, results, strict=True) if result.state.value == "Violated"
         }
