@@ -205,7 +205,7 @@ impl LogBuilder {
     /// Groups and sorts the rows. `dated` says that times are seconds since 1970.
     pub fn finish(mut self, semantics: Semantics, dated: bool) -> Log {
         if self.files.is_empty() {
-            self.start_file("");
+            self.files.push(File { name: String::new(), lines_before: 0 });
         }
         self.times.trim();
         let (alphabet, renamed) = self.sorted_alphabet();

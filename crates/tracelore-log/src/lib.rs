@@ -8,7 +8,7 @@
 //! use tracelore_log::Log;
 //!
 //! let log = Log::from_names([["open", "read", "close"], ["open", "close", "exit"]]);
-//! assert_eq!(log.trace_count(), 2);
+//! assert_eq!((log.trace_count(), log.trace(1).place(0).line), (2, 2));
 //! assert_eq!(log.alphabet().label(log.trace(1).letters()[2]), "exit");
 //! ```
 

@@ -14,7 +14,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 }
 
 /// The lines of a file that people edit, whichever system's line ends it has.
-pub fn lines(text: &str) -> impl Iterator<Item = &str> {
+pub fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
     text.lines().flat_map(|line| line.split('\r'))
 }
 

@@ -74,7 +74,9 @@ impl Speaker<'_> {
     fn sentence(&self) -> String {
         let mut text = self.say(Claim { id: self.formula.root(), holds: true }, From::Start);
         // A name keeps its case.
-        let starts_with = |name: &String| text.starts_with(&format!("{name} "));
+        let starts_with = |name: &String| {
+            text.strip_prefix(name).is_some_and(|rest| rest.starts_with([' ', ',']))
+        };
         if !self.formula.atoms().iter().any(starts_with) {
             text.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
         }

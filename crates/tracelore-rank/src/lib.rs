@@ -8,7 +8,7 @@
 //! use tracelore_log::Log;
 //! use tracelore_rank::{Options, rank};
 //!
-//! let runs = ["abcb", "bcab", "cabb", "abab", "bcbb", "ccab"];
+//! let runs = ["abcb", "bcab", "cabb", "abab", "bcbc", "cabc"];
 //! let log = Log::from_names(runs.repeat(5).iter().map(|run| run.matches(char::is_alphabetic)));
 //! let ranking = rank(&log, None, &Options { max_size: Some(5), ..Options::default() })?;
 //! assert_eq!(ranking.formulas[0].formula.to_string(), "G(a -> X b)");

@@ -100,8 +100,8 @@ fn bad_input_gets_one_clear_error_and_keeps_the_old_model() {
     learn(&["missing.csv"]).fails_with("missing.csv");
     learn(&["empty.csv"]).fails_with("empty.csv");
     learn(&["cut.csv.gz"]).fails_with("cut.csv.gz");
-    learn(&["row.csv"]).fails_with("row.csv:3");
-    learn(&["time.csv"]).fails_with("time.csv:3");
+    learn(&["row.csv"]).fails_with("row.csv, line 3");
+    learn(&["time.csv"]).fails_with("time.csv, line 3");
     learn(&["time.csv", "--event", "step"]).fails_with("step");
     learn(&["time.csv", "--tolerance", "10"]).fails_with("from 0 to 1");
     assert_eq!(std::fs::read_to_string(folder.0.path().join("model.json")).unwrap(), "old");

@@ -39,7 +39,7 @@ pub fn at_most(counts: &Counts, event: usize, others: impl Iterator<Item = usize
 
 /// Against exponential delays of the same mean. A period keeps well away from zero.
 pub fn period(counts: &Counts, range: &Range) -> Option<f64> {
-    let [min, max] = range.extremes().map(|ticks| ticks as f64);
+    let [min, max] = (range.times > 0).then(|| range.extremes())?.map(|ticks| ticks as f64);
     let each = (std::f64::consts::E * range.mean() / (max - min + 1.0)).log2();
     net(each * range.times as f64 - NUMBER, counts, 1).filter(|_| min > range.mean() / 10.0)
 }

@@ -76,7 +76,9 @@ impl<'a> Probe<'a> {
     /// Where forbidding a symbol would save bits, in ticks of at least `least`.
     pub fn ticks_of_forbidding(&self, code: &Code<'_>, symbol: Symbol, least: f32) -> Vec<Tick> {
         // An odd stride, because traces often alternate.
-        let stride = (2 * self.text.len() / self.detail) | 1;
+        let stride = (self.text.len()
+            / if self.corpus.end() > 40 { self.detail / 2 } else { self.detail })
+            | 1;
         self.ticks_at((0..self.text.len()).step_by(stride), stride, code, symbol, least)
     }
 
