@@ -4,7 +4,18 @@ import subprocess
 import sys
 from pathlib import Path
 
-BENCHMARKS = ["shapes", "learn", "read", "timing", "ltl", "rank", "monitor", "monitor_quality", "report", "python"]
+BENCHMARKS = [
+    "shapes",
+    "learn",
+    "read",
+    "timing",
+    "ltl",
+    "rank",
+    "monitor",
+    "monitor_quality",
+    "report",
+    "python",
+]
 
 if __name__ == "__main__":
     for name in BENCHMARKS:

@@ -108,9 +108,8 @@ def mining(folder: Path) -> None:
                 if texada:
                     line = shlex.join([texada, "-m", "-f", its_template, "--log-file", str(file)])
                     theirs = measure(["sh", "-c", f"{line} > found.txt"], runs=1, cwd=folder)
-                    same = bindings((folder / "found.txt").read_text().splitlines()) == bindings(
-                        instance["formula"] for instance in found
-                    )
+                    printed = (folder / "found.txt").read_text().splitlines()
+                    same = bindings(printed) == sorted([*instance["binding"].values()] for instance in found)
                     row += [theirs, f"{theirs.cpu / ours.cpu:.0f}", "yes" if same else "NO"]
                 yield row
 
@@ -118,7 +117,7 @@ def mining(folder: Path) -> None:
 
 
 def bindings(formulas: Iterable[str]) -> list[list[str]]:
-    """Each formula's events, in order of first appearance."""
+    """Texada prints x, y and z first in that order."""
     return sorted(
         list(dict.fromkeys(re.findall(r"(?:open|close)\d+", formula)))
         for formula in formulas

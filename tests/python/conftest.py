@@ -17,11 +17,11 @@ HEADER = ("case", "event", "time")
 Row = tuple[str, str, datetime]
 
 
-def orders(count: int, seed: int = 0, faulty: float = 0.0) -> list[Row]:
+def orders(count: int, seed: int = 0, faulty: float = 0.0, apart: int = 1) -> list[Row]:
     """Overlapping cases in the order of time, with ties. A faulty one ships without payment."""
     draw, rows = random.Random(seed), []
     for case in range(count):
-        now = datetime.fromisoformat("2024-01-01") + timedelta(seconds=case)
+        now = datetime.fromisoformat("2024-01-01") + timedelta(seconds=case * apart)
         events = ["order", *["edit"] * draw.randrange(3), *draw.sample(["pay", "pack"], 2), "ship"]
         if draw.random() < faulty:
             events.remove("pay")

@@ -74,12 +74,12 @@ def test_a_data_frame_in_any_order(client: Client) -> None:
 
 
 def test_a_data_frame_without_cases_is_one_stream(client: Client) -> None:
-    frame = pd.DataFrame(orders(600), columns=HEADER).drop(columns="case")
+    frame = pd.DataFrame(orders(600, apart=500), columns=HEADER).drop(columns="case")
     assert assert_same_model(client, dd.from_pandas(frame, npartitions=3)).summary()["traces"] == 1
 
 
 def test_each_file_without_cases_is_a_stream(client: Client, tmp_path: Path) -> None:
-    files = cut(tmp_path, [row[1:] for row in orders(900)], 3, HEADER[1:])
+    files = cut(tmp_path, [row[1:] for row in orders(900, apart=500)], 3, HEADER[1:])
     assert assert_same_model(client, files).summary()["traces"] == 3
 
 

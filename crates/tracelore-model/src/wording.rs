@@ -21,11 +21,13 @@ impl Model {
         };
         let traces =
             counted(training.traces, if self.counts_triggers() { "stream" } else { "trace" });
-        let solid = self.rules.iter().filter(|rule| !rule.is_thin() && rule.formula.is_some());
-        let (count, bits) =
-            solid.fold((0, 0.0), |(count, bits), rule| (count + 1, bits + rule.bits));
+        let solid = self.rules.iter().filter(|rule| !rule.is_thin());
+        let count = solid.clone().count() as u64;
+        // Counts and periods are scored in codes of their own, so their bits do not add up with these.
+        let bits: f64 = solid.filter(|rule| rule.formula.is_some()).map(|rule| rule.bits).sum();
         let found = match count {
             0 => "No rule saves more bits than it costs to write down".to_owned(),
+            _ if bits == 0.0 => format!("{} about counts or periods", counted(count, "rule")),
             _ if self.baseline_bits > 0.0 => {
                 let share = (100.0 * bits / self.baseline_bits).min(100.0);
                 format!("With {}, their description is {share:.0}% shorter", counted(count, "rule"))
