@@ -1,6 +1,6 @@
 //! What a step can be.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, cmp::Ordering};
 
 use serde::{Deserialize, Serialize};
 
@@ -22,8 +22,8 @@ impl Letter {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Alphabet {
     names: Vec<String>,
-    /// For Boolean traces, one bit per name for each letter.
-    valuations: Option<Vec<Box<[u64]>>>,
+    /// For Boolean traces, a row of words for each letter, with one bit per name. There can be millions.
+    valuations: Option<Vec<u64>>,
 }
 
 impl Alphabet {
@@ -35,10 +35,37 @@ impl Alphabet {
     }
 
     /// The alphabet of Boolean traces. Bit `i` of a valuation is proposition `i`.
-    pub fn of_valuations(propositions: Vec<String>, mut valuations: Vec<Box<[u64]>>) -> Self {
-        valuations.sort_unstable();
-        valuations.dedup();
-        Self { names: propositions, valuations: Some(valuations) }
+    pub fn of_valuations(propositions: Vec<String>, valuations: Vec<Box<[u64]>>) -> Self {
+        Self::numbering(propositions, valuations.iter().map(|bits| &**bits)).0
+    }
+
+    /// The alphabet of Boolean traces, and its letter for each of the valuations.
+    pub(crate) fn numbering<'a>(
+        propositions: Vec<String>,
+        valuations: impl Iterator<Item = &'a [u64]>,
+    ) -> (Self, Vec<Letter>) {
+        let mut alphabet = Self { names: propositions, valuations: None };
+        let width = alphabet.width();
+        let given: Vec<u64> = valuations.flat_map(|bits| padded(bits, width)).collect();
+        let row = |index: usize| &given[index * width..][..width];
+        let mut order: Vec<(u64, usize)> = given.iter().copied().step_by(width).zip(0..).collect();
+        order.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| row(a.1).cmp(row(b.1))));
+
+        let (mut rows, mut letters) = (Vec::new(), vec![Letter::default(); order.len()]);
+        for (_, index) in order {
+            if !rows.ends_with(row(index)) {
+                rows.extend(row(index));
+            }
+            letters[index] = Letter((rows.len() / width - 1) as u32);
+        }
+        alphabet.valuations = Some(rows);
+        (alphabet, letters)
+    }
+
+    /// The words in a row of valuations.
+    #[inline]
+    fn width(&self) -> usize {
+        self.names.len().div_ceil(64).max(1)
     }
 
     /// Whether a step is a set of propositions instead of exactly one event.
@@ -48,7 +75,7 @@ impl Alphabet {
 
     /// The number of letters.
     pub fn len(&self) -> usize {
-        self.valuations.as_ref().map_or(self.names.len(), Vec::len)
+        self.valuations.as_ref().map_or(self.names.len(), |rows| rows.len() / self.width())
     }
 
     /// Whether there are no letters.
@@ -77,8 +104,17 @@ impl Alphabet {
 
     /// The letter of Boolean traces that has these bits.
     pub fn find_valuation(&self, bits: &[u64]) -> Option<Letter> {
-        let found = self.valuations.as_ref()?.binary_search_by(|known| known[..].cmp(bits));
-        found.ok().map(|index| Letter(index as u32))
+        let (rows, width) = (self.valuations.as_ref()?, self.width());
+        let (mut low, mut high) = (0, self.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            match rows[middle * width..][..width].iter().copied().cmp(padded(bits, width)) {
+                Ordering::Less => low = middle + 1,
+                Ordering::Equal => return Some(Letter(middle as u32)),
+                Ordering::Greater => high = middle,
+            }
+        }
+        None
     }
 
     /// Whether the name at place `name` is true in a step of this letter.
@@ -86,7 +122,7 @@ impl Alphabet {
     pub fn holds(&self, letter: Letter, name: usize) -> bool {
         match &self.valuations {
             None => letter.index() == name,
-            Some(valuations) => valuations[letter.index()][name / 64] >> (name % 64) & 1 == 1,
+            Some(rows) => rows[letter.index() * self.width() + name / 64] >> (name % 64) & 1 == 1,
         }
     }
 
@@ -109,4 +145,8 @@ impl Alphabet {
             }
         }
     }
+}
+
+fn padded(bits: &[u64], width: usize) -> impl Iterator<Item = u64> {
+    (0..width).map(|word| bits.get(word).copied().unwrap_or(0))
 }

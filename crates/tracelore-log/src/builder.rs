@@ -229,12 +229,7 @@ impl LogBuilder {
     fn sorted_alphabet(&self) -> (Alphabet, Vec<Letter>) {
         let names = self.names.iter().map(str::to_owned).collect();
         if let Some(valuations) = &self.valuations {
-            let words = 0..self.names.len().div_ceil(64);
-            let pad = |bits: &[u64]| words.clone().map(|at| *bits.get(at).unwrap_or(&0)).collect();
-            let padded: Vec<Box<[u64]>> = valuations.iter().map(|bits| pad(bits)).collect();
-            let alphabet = Alphabet::of_valuations(names, padded.clone());
-            let letters = padded.iter().filter_map(|bits| alphabet.find_valuation(bits)).collect();
-            return (alphabet, letters);
+            return Alphabet::numbering(names, valuations.iter().map(|bits| &**bits));
         }
         let alphabet = Alphabet::of_events(names);
         let places = self.names.iter().filter_map(|name| alphabet.find(name));
