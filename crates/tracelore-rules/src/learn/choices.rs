@@ -194,7 +194,7 @@ fn windows(window: Window, event: Symbol, corpus: &Corpus) -> Vec<Range<usize>> 
         let end_of_trace = (corpus.text[end - 1] as usize == corpus.end()).then_some(end);
         let between = |(from, to)| from..to;
         match window {
-            Window::AfterLast => windows.extend(here().last().zip(end_of_trace).map(between)),
+            Window::AfterLast => windows.extend(here().next_back().zip(end_of_trace).map(between)),
             Window::UntilNext => {
                 windows.extend(here().chain(end_of_trace).tuple_windows().map(between))
             }
