@@ -7,11 +7,12 @@ mod template;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use serde::Serialize;
-use tracelore_log::Letter;
+use tracelore_log::{Letter, Semantics};
 
 pub use holding::Holding;
+use holding::{Index, Product};
 pub use template::{BehaviourTemplate, TemplateError};
 
 use crate::{Bounds, Filter, Pattern, Trie};
@@ -42,23 +43,26 @@ fn as_range<S: serde::Serializer>(
 }
 
 impl Behaviour {
-    /// For each binding, the row whose template holds in most traces; among equals the last, which
-    /// in the library is the strictest. Those that hold most often come first.
+    /// For each binding, the row whose template is likeliest to hold; among equals the last, which
+    /// in the library is the strictest. The likeliest come first.
     pub fn best_of_each_binding(behaviours: &[Behaviour]) -> Vec<&Behaviour> {
-        let share = |row: &Behaviour| row.holds.map_or(0.0, Holding::share);
+        let chance = |row: &Behaviour| row.holds.map_or(0.0, Holding::chance);
         let mut best = IndexMap::<Vec<&String>, &Behaviour, FxBuildHasher>::default();
         for row in behaviours {
             let known = best.entry(row.binding.values().collect()).or_insert(row);
-            if share(row) >= share(known) {
+            if chance(row) >= chance(known) {
                 *known = row;
             }
         }
-        best.into_values().sorted_by(|a, b| share(b).total_cmp(&share(a))).collect()
+        best.into_values().sorted_by(|a, b| chance(b).total_cmp(&chance(a))).collect()
     }
 }
 
 /// The letters of a template's names.
 type Binding = Vec<Letter>;
+
+/// A node, the place of a template that matches its path, and how.
+type Match = (usize, usize, Binding);
 
 impl Trie<'_> {
     /// Every match of a template on a dominant path, by falling count.
@@ -70,7 +74,7 @@ impl Trie<'_> {
         templates: &[BehaviourTemplate],
         filter: Filter,
     ) -> Vec<Behaviour> {
-        self.behaviours(templates, self.matches(templates, filter).collect())
+        self.behaviours(templates, self.matches(templates, filter).iter().collect())
     }
 
     /// For each template and binding, the match with the highest count.
@@ -80,57 +84,54 @@ impl Trie<'_> {
         filter: Filter,
     ) -> Vec<Behaviour> {
         let matches = self.matches(templates, filter);
-        self.behaviours(
-            templates,
-            matches.unique_by(|(_, template, binding)| (*template, binding.clone())).collect(),
-        )
+        let mut seen = FxHashSet::default();
+        let firsts =
+            matches.iter().filter(|(_, template, binding)| seen.insert((template, binding)));
+        self.behaviours(templates, firsts.collect())
     }
 
-    /// The node, the template and the binding of each match.
-    fn matches(
-        &self,
-        templates: &[BehaviourTemplate],
-        filter: Filter,
-    ) -> impl Iterator<Item = (usize, usize, Binding)> {
-        self.ranked(filter).into_iter().flat_map(move |node| {
+    fn matches(&self, templates: &[BehaviourTemplate], filter: Filter) -> Vec<Match> {
+        let of_node = |node| {
             let path = self.letters(node);
-            let of_template = |(index, template): (usize, &BehaviourTemplate)| {
+            templates.iter().enumerate().flat_map(move |(index, template)| {
                 template.bindings(&path).into_iter().map(move |binding| (node, index, binding))
-            };
-            templates.iter().enumerate().flat_map(of_template).collect::<Vec<_>>()
-        })
+            })
+        };
+        self.ranked(filter).into_par_iter().flat_map_iter(of_node).collect()
     }
 
-    fn behaviours(
+    /// For each binding of the matches, how the templates with that many names fare.
+    fn holdings<'m>(
         &self,
         templates: &[BehaviourTemplate],
-        matches: Vec<(usize, usize, Binding)>,
-    ) -> Vec<Behaviour> {
-        // Templates with the same binding share one walk over its events.
-        let mut walks = IndexMap::<&Binding, Vec<usize>, FxBuildHasher>::default();
-        for (template, binding) in matches.iter().map(|(_, template, binding)| (*template, binding))
-        {
-            let walk = walks.entry(binding).or_default();
-            walk.extend((!walk.contains(&template)).then_some(template));
+        matches: &[&'m Match],
+    ) -> FxHashMap<&'m Binding, Vec<Holding>> {
+        let semantics = self.log.semantics();
+        if matches.is_empty() || semantics == Semantics::Lasso {
+            return FxHashMap::default();
         }
-        let judge = holding::Judge::new(self.log, &self.places);
-        let walk = |index: usize| {
-            let (binding, members) = walks.get_index(index)?;
-            judge.holdings(
-                binding,
-                &members.iter().map(|&member| &templates[member]).collect::<Vec<_>>(),
-            )
-        };
-        let holdings: Vec<_> = (0..walks.len()).into_par_iter().map(walk).collect();
+        let index = Index::new(self.log);
+        let bindings: FxHashSet<&Binding> = matches.iter().map(|(.., binding)| binding).collect();
+        Vec::from_iter(bindings)
+            .into_par_iter()
+            .map_init(FxHashMap::default, |products, binding| {
+                let new = || Product::new(templates, binding.len(), semantics);
+                let product = products.entry(binding.len()).or_insert_with(new);
+                (binding, product.holdings(&index, binding))
+            })
+            .collect()
+    }
 
-        let row = |(node, index, binding): &(usize, usize, Binding)| {
+    fn behaviours(&self, templates: &[BehaviourTemplate], matches: Vec<&Match>) -> Vec<Behaviour> {
+        let holdings = self.holdings(templates, &matches);
+        let row = |(node, index, binding): &Match| {
             let (template, path) = (&templates[*index], self.path(*node));
             let effect = template
                 .effect(binding)
                 .and_then(|effect| path.iter().find(|node| node.letter == effect));
-            let holds = walks.get_full(binding).and_then(|(walk, _, members)| {
-                Some(holdings[walk].as_ref()?[members.iter().position(|member| member == index)?])
-            });
+            let earlier =
+                templates[..*index].iter().filter(|other| other.name_count() == binding.len());
+            let holds = holdings.get(binding).map(|holdings| holdings[earlier.count()]);
             let name = |letter| self.log.alphabet().label(letter).into_owned();
             Behaviour {
                 template: template.name().to_owned(),
@@ -143,6 +144,6 @@ impl Trie<'_> {
                 holds,
             }
         };
-        matches.iter().map(row).collect()
+        matches.into_par_iter().map(row).collect()
     }
 }

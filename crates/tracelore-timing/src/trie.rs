@@ -57,8 +57,6 @@ pub struct Trie<'a> {
     pub(crate) nodes: Vec<Node>,
     /// The windows of each length.
     windows: Vec<u64>,
-    /// Where each letter is in the log's columns.
-    pub(crate) places: Vec<Vec<u32>>,
 }
 
 /// A sequence of events.
@@ -91,8 +89,7 @@ impl<'a> Trie<'a> {
                 *total += count;
             }
         }
-        let places = grow::places(log);
-        Ok(Self { log, nodes: grow::nodes(log, &places, options)?, windows, places })
+        Ok(Self { log, nodes: grow::nodes(log, options)?, windows })
     }
 
     fn parent(&self, node: usize) -> Option<usize> {

@@ -148,6 +148,15 @@ impl BehaviourTemplate {
         self.names[name].class
     }
 
+    pub(super) fn name_count(&self) -> usize {
+        self.names.len()
+    }
+
+    /// Whether some of its names include all that are variables.
+    pub(super) fn has_all_variables(&self, some: &[bool]) -> bool {
+        self.names.iter().zip(some).all(|(name, &has)| has || name.event.is_some())
+    }
+
     pub(super) fn variables<'a>(
         &'a self,
         binding: &'a [Letter],

@@ -11,21 +11,17 @@ use tracelore_log::{Letter, Log};
 use super::{MAX_NODES, Node, TrieError, TrieOptions};
 
 /// Where each letter is in the log's columns.
-pub(super) fn places(log: &Log) -> Vec<Vec<u32>> {
-    let mut counts = vec![0; log.alphabet().len()];
-    log.letters().iter().for_each(|letter| counts[letter.index()] += 1);
-    let mut places: Vec<Vec<u32>> = counts.into_iter().map(Vec::with_capacity).collect();
+fn places(log: &Log) -> Vec<Vec<u32>> {
+    let room = |count| Vec::with_capacity(count as usize);
+    let mut places: Vec<Vec<u32>> = log.letter_counts().into_iter().map(room).collect();
     for (place, letter) in (0..).zip(log.letters()) {
         places[letter.index()].push(place);
     }
     places
 }
 
-pub(super) fn nodes(
-    log: &Log,
-    places: &[Vec<u32>],
-    options: &TrieOptions,
-) -> Result<Vec<Node>, TrieError> {
+pub(super) fn nodes(log: &Log, options: &TrieOptions) -> Result<Vec<Node>, TrieError> {
+    let places = places(log);
     let mut last_steps = vec![0u64; log.event_count().div_ceil(64)];
     for last in log.traces().filter_map(|trace| trace.span().next_back()) {
         last_steps[last / 64] |= 1 << (last % 64);

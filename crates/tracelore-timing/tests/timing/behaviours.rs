@@ -4,6 +4,7 @@ use itertools::Itertools;
 use rand::{Rng, SeedableRng, seq::IndexedRandom};
 use rand_pcg::Pcg64;
 use tracelore_log::{Log, Semantics};
+use tracelore_logic::Formula;
 use tracelore_timing::{Behaviour, BehaviourTemplate, Filter, Holding, Trie, TrieOptions};
 
 use crate::timed;
@@ -66,15 +67,12 @@ fn the_library_matches_paths_and_counts_traces() {
             let (p, s) = (&path[0], &path[path.len() - 1]);
             if p != s && is_true(template, path, p, s) {
                 let involved = traces.iter().filter(|trace| trace.contains(p) || trace.contains(s));
-                let satisfied = involved.clone().filter(|&trace| is_true(template, trace, p, s));
-                expected.push((
-                    template,
-                    path,
-                    p,
-                    s,
-                    involved.count() as u64,
-                    satisfied.count() as u64,
-                ));
+                let (true_of, broken): (Vec<_>, Vec<_>) =
+                    involved.partition(|&trace| is_true(template, trace, p, s));
+                let satisfied =
+                    true_of.iter().filter(|trace| trace.contains(p) && trace.contains(s)).count()
+                        as u64;
+                expected.push((template, path, p, s, satisfied + broken.len() as u64, satisfied));
             }
         }
         let found = found.iter().map(|row| {
@@ -111,6 +109,51 @@ fn expressions_and_formulas_agree() {
         assert!(!of_formula.is_empty(), "{formula}");
         assert_eq!(of_expression, of_formula, "{formula}");
     }
+}
+
+#[test]
+fn templates_that_count_other_events_hold_as_their_formulas_do() {
+    let mut log = Log::from_names(random_traces(&mut Pcg64::seed_from_u64(3)));
+    let texts = [
+        "G(P -> X S)",
+        "G(P -> !XX!S)",
+        "F(P & XX S)",
+        "X P | S",
+        "G(P -> X(x U S))",
+        "!P U (P & X(bb | S))",
+    ];
+    let templates = texts.map(|text| BehaviourTemplate::parse(text, log.alphabet()).unwrap());
+    let rows = all(&log, &templates);
+    assert_eq!(rows.iter().map(|row| &row.template).unique().count(), texts.len());
+    for row in rows {
+        let template: Formula = row.template.replace('P', "p").replace('S', "s").parse().unwrap();
+        let formula = template.substitute(|atom| {
+            let name = &template.atoms()[atom];
+            let bound =
+                row.binding.iter().find(|(variable, _)| variable.eq_ignore_ascii_case(name));
+            Formula::atom(bound.map_or(name, |(_, event)| event))
+        });
+        let (mut satisfied, mut broken) = (0, 0);
+        for trace in log.traces() {
+            let has = |name: &String| {
+                trace.letters().iter().any(|&letter| log.alphabet().label(letter) == **name)
+            };
+            match formula.holds_on(log.alphabet(), trace) {
+                true => satisfied += u64::from(row.binding.values().all(has)),
+                false => broken += u64::from(formula.atoms().iter().any(has)),
+            }
+        }
+        assert_eq!(row.holds, Some(Holding { traces: satisfied + broken, satisfied }), "{formula}");
+    }
+
+    log.set_semantics(Semantics::Existential);
+    let responses = all(&log, &BehaviourTemplate::library()[..1]);
+    assert!(
+        responses
+            .iter()
+            .flat_map(|row| row.holds)
+            .all(|holds| holds.satisfied == holds.traces && holds.traces > 0)
+    );
 }
 
 #[test]
