@@ -1,11 +1,10 @@
 //! Which traces of a log satisfy a formula.
 
-use std::sync::OnceLock;
-
 use tracelore_log::{Log, Semantics, Trace};
 use tracelore_logic::{Binary, Formula, Node, Unary};
 
-use crate::{Finite, Steps, TooLarge};
+use crate::symbols::Symbols;
+use crate::{Columns, Finite, Machine, Steps, TooLarge};
 
 /// Whether each trace of a log satisfies a formula under the log's semantics.
 pub fn satisfied(formula: &Formula, log: &Log) -> Result<Vec<bool>, TooLarge> {
@@ -16,14 +15,18 @@ pub fn satisfied(formula: &Formula, log: &Log) -> Result<Vec<bool>, TooLarge> {
 /// log lacks is false in it, though it may come after a prefix.
 pub struct Judge<'a> {
     log: &'a Log,
-    /// For lassos, the values of each name: 64 steps a word, the last step of a trace first.
-    columns: Vec<OnceLock<Vec<u64>>>,
+    columns: Columns<'a>,
 }
 
 impl<'a> Judge<'a> {
-    /// Takes no time; names are indexed when first used.
+    /// Reads no steps; names are indexed when first used.
     pub fn new(log: &'a Log) -> Self {
-        Self { log, columns: vec![OnceLock::new(); log.alphabet().names().len()] }
+        Self { log, columns: Columns::new(log) }
+    }
+
+    /// The log's steps as bits.
+    pub fn columns(&self) -> &Columns<'a> {
+        &self.columns
     }
 
     /// One verdict for each trace, worked out when asked for.
@@ -37,52 +40,51 @@ impl<'a> Judge<'a> {
         })
     }
 
+    /// For each trace, how many of its steps trigger a machine.
+    pub fn triggers(&self, machine: &Machine) -> impl Iterator<Item = usize> {
+        let symbols = Symbols::new(self.log, &self.columns, machine.atoms());
+        let is_trigger =
+            |symbol| machine.is_trigger(machine.class(|atom| symbols.holds(symbol, atom)));
+        let triggers: Vec<bool> = (0..symbols.len()).map(is_trigger).collect();
+        (0..self.log.trace_count()).map(move |trace| {
+            symbols.fold(trace, 0, |count, symbol| count + usize::from(triggers[symbol]))
+        })
+    }
+
     fn on_finite_traces(&self, automaton: Finite) -> impl Iterator<Item = bool> {
-        const UNKNOWN: u32 = u32::MAX;
-        const MAX_TABLE: usize = 1 << 22;
-        let (alphabet, Finite { graph, accepting, letters, .. }) = (self.log.alphabet(), automaton);
-        let names: Vec<_> = letters.names.iter().map(|name| alphabet.find(name)).collect();
-        let mut table = vec![UNKNOWN; (graph.len() * alphabet.len()).min(MAX_TABLE)];
-        self.log.traces().map(move |trace| {
-            let end = trace.letters().iter().fold(0, |state, &letter| {
-                let mut untabled = UNKNOWN;
-                let place = state as usize * alphabet.len() + letter.index();
-                let next = table.get_mut(place).unwrap_or(&mut untabled);
-                if *next == UNKNOWN {
-                    let holds = |variable: u32| {
-                        names[variable as usize].is_some_and(|name| alphabet.holds(letter, name))
-                    };
-                    *next = graph.next(state, holds).0;
+        const UNKNOWN: usize = usize::MAX;
+        const MAX_TABLE: usize = 1 << 21;
+        let Finite { graph, accepting, letters, .. } = automaton;
+        let symbols = Symbols::new(self.log, &self.columns, &letters.names);
+        // A state is known by the start of its row, which spares each step a multiplication.
+        let width = symbols.len().max(1);
+        let mut table = vec![UNKNOWN; (graph.len() * width).min(MAX_TABLE)];
+        (0..self.log.trace_count()).map(move |trace| {
+            let end = symbols.fold(trace, 0, |row, symbol| match table.get(row + symbol) {
+                Some(&next) if next != UNKNOWN => next,
+                _ => {
+                    let holds = |variable: u32| symbols.holds(symbol, variable as usize);
+                    let next = graph.next((row / width) as u32, holds).0 as usize * width;
+                    table.get_mut(row + symbol).into_iter().for_each(|known| *known = next);
+                    next
                 }
-                *next
             });
-            accepting[end as usize]
+            accepting[end / width]
         })
     }
 
     fn on_lassos(&self, formula: &Formula) -> impl Iterator<Item = bool> {
-        let column = |atom: &String| Some(self.column(self.log.alphabet().find(atom)?));
+        let column = |atom: &String| Some(self.columns.of(self.log.alphabet().find(atom)?));
         let columns: Vec<Option<&[u64]>> = formula.atoms().iter().map(column).collect();
-        let (mut values, mut offset) = (Vec::new(), 0);
-        self.log.traces().map(move |trace| {
-            let words = trace.len().div_ceil(64);
-            offset += words;
-            let atom =
-                |atom: usize, word| columns[atom].map_or(0, |column| column[offset - words + word]);
+        let mut values = Vec::new();
+        self.log.traces().enumerate().map(move |(index, trace)| {
+            let start = self.columns.span(index).start;
+            let atom = |atom: usize, word| columns[atom].map_or(0, |column| column[start + word]);
             if trace.is_empty() {
                 formula.holds_on_empty()
             } else {
                 holds_on_lasso(formula, trace, atom, &mut values)
             }
-        })
-    }
-
-    fn column(&self, name: usize) -> &[u64] {
-        self.columns[name].get_or_init(|| {
-            let pieces = self.log.traces().flat_map(|trace| trace.letters().rchunks(64));
-            let push =
-                |word: u64, &letter| word << 1 | u64::from(self.log.alphabet().holds(letter, name));
-            pieces.map(|piece| piece.iter().fold(0, push)).collect()
         })
     }
 }

@@ -22,6 +22,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod columns;
 mod compare;
 mod dfa;
 mod diagram;
@@ -37,10 +38,12 @@ mod parity;
 mod print;
 mod random;
 mod sample;
+mod symbols;
 mod terms;
 mod watch;
 mod word;
 
+pub use columns::Columns;
 pub use compare::Traces;
 pub use dfa::{Dfa, State, Verdict};
 pub use finite::Finite;

@@ -126,6 +126,15 @@ impl Alphabet {
         }
     }
 
+    /// [`Self::holds`] for the 64 names from place `64 * index` on, as bits.
+    #[inline]
+    pub fn word(&self, letter: Letter, index: usize) -> u64 {
+        match &self.valuations {
+            None => u64::from(letter.index() / 64 == index) << (letter.0 % 64),
+            Some(rows) => rows[letter.index() * self.width() + index],
+        }
+    }
+
     /// The names that are true in a step of this letter.
     pub fn true_names(&self, letter: Letter) -> impl Iterator<Item = &str> {
         let candidates = if self.is_boolean() {

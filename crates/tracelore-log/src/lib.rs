@@ -25,6 +25,7 @@ mod semantics;
 pub mod text;
 mod ticks;
 mod time;
+mod variants;
 
 pub use align::SchemaError;
 pub use alphabet::{Alphabet, Letter};
@@ -35,3 +36,4 @@ pub use rounds::{Part, Parts, PartsError, Round};
 pub use sample::Sample;
 pub use semantics::Semantics;
 pub use time::{Clock, Time};
+pub use variants::Variant;

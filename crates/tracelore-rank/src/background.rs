@@ -2,6 +2,7 @@
 
 use rand::Rng;
 use serde::Serialize;
+use tracelore_automata::Columns;
 use tracelore_log::Log;
 
 use crate::row::Row;
@@ -25,18 +26,13 @@ pub(crate) struct Frequencies {
 }
 
 impl Frequencies {
-    pub fn of(log: &Log) -> Self {
+    pub fn of(log: &Log, columns: &Columns<'_>) -> Self {
         let alphabet = log.alphabet();
-        let mut counts = vec![0; alphabet.len()];
-        log.letters().iter().for_each(|letter| counts[letter.index()] += 1);
-        if alphabet.is_boolean() {
-            let of_letters = std::mem::replace(&mut counts, vec![0; alphabet.names().len()]);
-            for (letter, times) in alphabet.letters().zip(of_letters) {
-                for (name, count) in counts.iter_mut().enumerate() {
-                    *count += times * u64::from(alphabet.holds(letter, name));
-                }
-            }
-        }
+        let ones = |name| columns.of(name).iter().map(|word| u64::from(word.count_ones())).sum();
+        let counts = match alphabet.is_boolean() {
+            true => (0..alphabet.names().len()).map(ones).collect(),
+            false => log.letter_counts(),
+        };
         Self { counts, steps: log.event_count() as u64, boolean: alphabet.is_boolean() }
     }
 

@@ -148,15 +148,18 @@ fn groups(names: &[String], boolean: bool) -> Vec<u64> {
 
 fn words(log: &Log, names: &[String], semantics: Semantics) -> Vec<Word> {
     let alphabet = log.alphabet();
-    let places = names
-        .iter()
-        .enumerate()
-        .filter_map(|(atom, name)| Some((atom, alphabet.find(name)?)))
-        .collect_vec();
+    let places = (0..).zip(names).filter_map(|(atom, name)| Some((atom, alphabet.find(name)?, 1)));
+    // Atoms that are neighbours in the alphabet too are copied with one shift.
+    let join = |first @ (atom, name, count): (usize, usize, usize), next| {
+        let adjoins = next == (atom + count, name + count, 1) && (name + count) % 64 > 0;
+        if adjoins { Ok((atom, name, count + 1)) } else { Err((first, next)) }
+    };
+    let runs = places.coalesce(join).collect_vec();
     let step = |letter| {
-        places
-            .iter()
-            .fold(0, |step, &(atom, name)| step | u64::from(alphabet.holds(letter, name)) << atom)
+        runs.iter().fold(0, |step, &(atom, name, count)| {
+            let bits = alphabet.word(letter, name / 64) >> (name % 64);
+            step | (bits & u64::MAX >> (64 - count)) << atom
+        })
     };
     let steps: Vec<u64> = alphabet.letters().map(step).collect();
     let traces = log.traces().filter(|trace| !trace.is_empty());

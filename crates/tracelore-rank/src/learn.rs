@@ -58,19 +58,10 @@ fn rule(
 ) -> Result<Rule, Error> {
     let log = scorer.log;
     let machine = Machine::new(&formula, log.semantics(), Steps::Signals)?;
-    let triggers = if machine.is_triggered_by_start() {
-        log.trace_count()
-    } else {
-        let classes = machine.classes(log.alphabet());
-        let triggers =
-            |letter: &&tracelore_log::Letter| machine.is_trigger(classes[letter.index()]);
-        match log.semantics() {
-            Semantics::Existential => log.letters().iter().filter(triggers).count(),
-            _ => log
-                .traces()
-                .filter(|trace| trace.letters().iter().any(|letter| triggers(&letter)))
-                .count(),
-        }
+    let triggers = match log.semantics() {
+        _ if machine.is_triggered_by_start() => log.trace_count(),
+        Semantics::Existential => scorer.judge.triggers(&machine).sum(),
+        _ => scorer.judge.triggers(&machine).filter(|&steps| steps > 0).count(),
     };
     Ok(Rule {
         id: format!("R{}", place + 1),

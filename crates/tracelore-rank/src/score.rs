@@ -13,7 +13,8 @@ use crate::term::Term;
 pub struct Scorer<'a> {
     pub log: &'a Log,
     pub negatives: Option<&'a Log>,
-    judges: (Judge<'a>, Option<Judge<'a>>),
+    pub judge: Judge<'a>,
+    judge_of_negatives: Option<Judge<'a>>,
     pub frequencies: Frequencies,
     shapes: Vec<Shape>,
     /// How many traces have each shape.
@@ -24,8 +25,9 @@ impl<'a> Scorer<'a> {
     pub fn new(log: &'a Log, negatives: Option<&'a Log>) -> Self {
         let shapes = log.traces().map(|trace| Shape::of(trace, log.semantics()));
         let (counts, shapes) = shapes.sorted_unstable().dedup_with_count().unzip();
-        let judges = (Judge::new(log), negatives.map(Judge::new));
-        Self { log, negatives, judges, frequencies: Frequencies::of(log), shapes, counts }
+        let (judge, judge_of_negatives) = (Judge::new(log), negatives.map(Judge::new));
+        let frequencies = Frequencies::of(log, judge.columns());
+        Self { log, negatives, judge, judge_of_negatives, frequencies, shapes, counts }
     }
 
     /// The traces on which formulas are compared.
@@ -54,14 +56,14 @@ impl<'a> Scorer<'a> {
 
     /// How many traces break the formula.
     pub fn violations(&self, formula: &Formula) -> Result<usize, TooLarge> {
-        Ok(self.judges.0.verdicts(formula)?.filter(|holds| !holds).count())
+        Ok(self.judge.verdicts(formula)?.filter(|holds| !holds).count())
     }
 
     /// Whether every trace satisfies the formula, and no negative does.
     pub fn fits(&self, formula: &Formula) -> Result<bool, TooLarge> {
-        let (positives, negatives) = &self.judges;
-        let negatives = negatives.as_ref().map(|judge| judge.verdicts(formula)).transpose()?;
+        let negatives =
+            self.judge_of_negatives.as_ref().map(|judge| judge.verdicts(formula)).transpose()?;
         Ok(negatives.into_iter().flatten().all(|holds| !holds)
-            && positives.verdicts(formula)?.all(|holds| holds))
+            && self.judge.verdicts(formula)?.all(|holds| holds))
     }
 }

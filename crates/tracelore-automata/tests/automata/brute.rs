@@ -2,12 +2,13 @@
 
 use itertools::Itertools;
 use num_rational::BigRational;
-use rand::SeedableRng;
+use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 use tracelore_automata::{
-    Dfa, Machine, Method, Models, Parity, Sampler, Shape, Steps, Traces, Verdict, Word, satisfied,
+    Dfa, Judge, Machine, Method, Models, Parity, Sampler, Shape, Steps, Traces, Verdict, Word,
+    satisfied,
 };
-use tracelore_log::{Log, Semantics};
+use tracelore_log::{Log, LogBuilder, Semantics, Trace};
 use tracelore_logic::Formula;
 
 use crate::{holds, names, parse, random_formulas};
@@ -249,4 +250,30 @@ fn long_lassos_are_judged_as_the_definition_says() {
         let expected = words.iter().map(|word| holds(&formula, word)).collect_vec();
         assert_eq!(satisfied(&formula, &log).unwrap(), expected, "{formula}");
     }
+}
+
+#[test]
+fn wide_traces_are_judged_as_the_definition_says() {
+    // Nearly every step is another letter, and the formulas' names lie in two machine words.
+    let names = (0..70).map(|name| format!("p{name}")).collect_vec();
+    let (mut builder, mut rng) = (LogBuilder::boolean(&names), Pcg64::seed_from_u64(7));
+    for (line, length) in (1..).zip([0, 1, 63, 64, 65, 128, 200].repeat(3)) {
+        let trace = builder.new_trace(&line.to_string(), line);
+        for _ in 0..length {
+            let letter = builder.valuation(&[rng.random(), rng.random_range(0..64)]);
+            builder.push(trace, letter, None, line).unwrap();
+        }
+    }
+    let log = builder.finish(Semantics::Complete, false);
+    let judge = Judge::new(&log);
+    for formula in random_formulas("p0,p9,p63,p64,p69,absent", 12, 200, 8) {
+        let expected = log.traces().map(|trace| formula.holds_on(log.alphabet(), trace));
+        assert!(judge.verdicts(&formula).unwrap().eq(expected), "{formula}");
+    }
+    let response =
+        Machine::new(&parse("G(p66 -> F p1)"), Semantics::Complete, Steps::Signals).unwrap();
+    let steps = |trace: Trace<'_>| {
+        trace.letters().iter().filter(|&&letter| log.alphabet().holds(letter, 66)).count()
+    };
+    assert!(judge.triggers(&response).eq(log.traces().map(steps)));
 }

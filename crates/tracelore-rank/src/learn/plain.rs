@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracelore_log::{Alphabet, Letter, Semantics};
+use tracelore_log::{Letter, Semantics};
 use tracelore_logic::{Binary, Formula, Unary};
 
 use super::Finding;
@@ -33,9 +33,9 @@ pub fn split(scorer: &Scorer<'_>) -> Result<(Vec<Finding>, Vec<usize>), Error> {
     let (mut findings, mut varying, mut constants) =
         (Vec::new(), Vec::new(), [Vec::new(), Vec::new()]);
     let mut copies: BTreeMap<usize, Vec<(Formula, f64)>> = BTreeMap::new();
-    let columns = columns(alphabet);
+    let columns = scorer.judge.columns();
     // The first name with each column, and whether it was flipped.
-    let mut originals: FxHashMap<&[u64], (usize, bool)> = FxHashMap::default();
+    let mut originals: FxHashMap<Vec<u64>, (usize, bool)> = FxHashMap::default();
     // A signal is a better original than the value of a vector.
     for name in (0..names.len()).sorted_by_key(|&name| names[name].contains(" == ")) {
         let (count, steps) = (scorer.frequencies.counts[name], scorer.frequencies.steps);
@@ -43,7 +43,8 @@ pub fn split(scorer: &Scorer<'_>) -> Result<(Vec<Finding>, Vec<usize>), Error> {
             constants[usize::from(count > 0)].push(literal(name, count > 0));
             continue;
         }
-        let (column, flipped) = (&columns[name][..], alphabet.holds(Letter(0), name));
+        let flipped = alphabet.holds(Letter(0), name);
+        let column = if flipped { columns.of_negated(name) } else { columns.of(name).to_vec() };
         let (original, original_flipped) = *originals.entry(column).or_insert((name, flipped));
         if original != name {
             let same = literal(original, true)
@@ -72,17 +73,4 @@ pub fn split(scorer: &Scorer<'_>) -> Result<(Vec<Finding>, Vec<usize>), Error> {
         }
     }
     Ok((findings, varying))
-}
-
-/// For each name, its value in each letter, flipped if need be to start with false.
-fn columns(alphabet: &Alphabet) -> Vec<Vec<u64>> {
-    let mut columns = vec![Vec::new(); alphabet.names().len()];
-    for letters in alphabet.letters().collect_vec().chunks(64) {
-        for (name, column) in columns.iter_mut().enumerate() {
-            let flipped = alphabet.holds(Letter(0), name);
-            let value = |&letter: &Letter| u64::from(alphabet.holds(letter, name) != flipped);
-            column.push(letters.iter().fold(0, |bits, letter| bits << 1 | value(letter)));
-        }
-    }
-    columns
 }
