@@ -1,8 +1,6 @@
 //! Where each name is true in each distinct trace, so that a binding reads only its own steps.
 
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
-use tracelore_log::{Log, Semantics};
+use tracelore_log::{Log, Semantics, Variant};
 
 /// Ends each list of positions, so that merging lists needs no test for their ends.
 pub const NO_MORE: u32 = u32::MAX;
@@ -33,24 +31,18 @@ impl Index {
     /// With `backwards`, positions count from the end of their trace.
     pub fn new(log: &Log, backwards: bool) -> Self {
         let (alphabet, is_stream) = (log.alphabet(), log.semantics() == Semantics::Existential);
-        let mut distinct = IndexMap::<_, Distinct, FxBuildHasher>::default();
-        for (first, trace) in log.traces().enumerate() {
-            // Long traces are seldom equal, and equal streams can differ in their times.
-            let is_shared = !is_stream && trace.len() < 200;
-            let key =
-                if is_shared { Ok((trace.letters(), trace.loop_start())) } else { Err(first) };
-            distinct
-                .entry(key)
-                .or_insert(Distinct { first, length: trace.len() as u32, weight: 0 })
-                .weight += 1;
-        }
-        let traces: Vec<Distinct> = distinct.into_values().collect();
-
-        let true_names = |letter| {
-            (0..alphabet.names().len()).filter(|&name| alphabet.holds(letter, name)).collect()
+        // Equal streams can differ in their times.
+        let variants = match is_stream {
+            true => (0..log.trace_count()).map(|first| Variant { first, count: 1 }).collect(),
+            false => log.variants(),
         };
-        let valuations: Option<Vec<Vec<usize>>> =
-            alphabet.is_boolean().then(|| alphabet.letters().map(true_names).collect());
+        let distinct = |Variant { first, count }| Distinct {
+            first,
+            length: log.trace(first).len() as u32,
+            weight: count,
+        };
+        let traces: Vec<Distinct> = variants.into_iter().map(distinct).collect();
+
         let mut names = vec![Occurrences::default(); alphabet.names().len() + 1];
         let mut last_trace = vec![u32::MAX; names.len()];
         for (number, trace) in (0..).zip(&traces) {
@@ -64,13 +56,21 @@ impl Index {
                 found.positions.push(position);
             };
             let letters = log.trace(trace.first).letters();
-            for position in 0..trace.length {
-                let letter = letters
-                    [if backwards { trace.length - 1 - position } else { position } as usize];
-                match &valuations {
-                    None => add(letter.index(), position),
-                    Some(valuations) => {
-                        valuations[letter.index()].iter().for_each(|&name| add(name, position))
+            let letter = |position: u32| {
+                letters[if backwards { trace.length - 1 - position } else { position } as usize]
+            };
+            if !alphabet.is_boolean() {
+                (0..trace.length).for_each(|position| add(letter(position).index(), position));
+                continue;
+            }
+            for group in 0..alphabet.names().len().div_ceil(64) {
+                // A loop of its own lets the reads, which miss the cache, overlap.
+                let words =
+                    (0..trace.length).map(|position| alphabet.word(letter(position), group));
+                for (position, mut word) in (0..).zip(words.collect::<Vec<_>>()) {
+                    while word != 0 {
+                        add(64 * group + word.trailing_zeros() as usize, position);
+                        word &= word - 1;
                     }
                 }
             }
@@ -125,7 +125,11 @@ impl<'a, const ATOMS: usize> Cursor<'a, ATOMS> {
     #[inline]
     pub fn hits(&mut self, trace: u32) -> Hits<'a, ATOMS> {
         let list = |atom: usize| match self.seek(atom, trace) {
-            Some((found, start)) if found == trace => &self.names[atom].positions[start as usize..],
+            Some((found, start)) if found == trace => {
+                let positions = &self.names[atom].positions;
+                let end = self.traces[atom].get(1).map_or(positions.len(), |next| next.1 as usize);
+                &positions[start as usize..end]
+            }
             _ => &[NO_MORE][..],
         };
         Hits { lists: std::array::from_fn(list), next: [0; ATOMS] }
@@ -140,6 +144,17 @@ pub struct Hits<'a, const ATOMS: usize> {
 }
 
 impl<const ATOMS: usize> Hits<'_, ATOMS> {
+    /// Those from a position on.
+    pub fn from(&self, position: u32) -> Self {
+        let next = self.lists.map(|list| list.partition_point(|&at| at < position));
+        Self { lists: self.lists, next }
+    }
+
+    /// How often an atom is true in the whole trace.
+    pub fn count_of(&self, atom: usize) -> u64 {
+        self.lists[atom].len() as u64 - 1
+    }
+
     /// The mask of the atoms that are still to come.
     #[inline]
     pub fn atoms(&self) -> u32 {

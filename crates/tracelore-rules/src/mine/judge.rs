@@ -1,10 +1,11 @@
 //! The evidence for one binding.
 
-use tracelore_automata::{Class, Dfa, Machine, State, Steps, TooLarge, Verdict, Watch};
+use tracelore_automata::{Class, Dfa, Machine, State, Steps, TooLarge, Verdict};
 use tracelore_log::{Log, Semantics};
 use tracelore_logic::Formula;
 
-use super::index::{Cursor, Hits, Index, NO_MORE};
+use super::index::{Cursor, Hits, Index};
+use super::stream::Stream;
 use crate::stake::{at_stake, triggers_suffice};
 
 /// In traces; on a stream, in triggers.
@@ -20,16 +21,16 @@ pub struct Tally {
 }
 
 pub struct Judge<'a> {
-    log: &'a Log,
+    pub log: &'a Log,
     formula: &'a Formula,
     pub machine: Machine,
     /// The automaton that is run: the machine's, or its reverse.
     dfa: Dfa,
     index: Index,
     /// By the mask of the true atoms.
-    classes: Vec<Class>,
+    pub classes: Vec<Class>,
     /// The atoms of which a trace needs one to trigger the rule; `None` if it needs none.
-    trigger_atoms: Option<u32>,
+    pub trigger_atoms: Option<u32>,
     /// By state, where having a trigger is not enough.
     at_stake: Option<Vec<bool>>,
     /// Whether steps with no true atom never change the state.
@@ -113,7 +114,7 @@ impl<'a> Judge<'a> {
             let Some(trace) = self.index.traces.get(number as usize) else { return Some(tally) };
             let (hits, violations) = (cursor.hits(number), tally.violations);
             if is_stream {
-                self.watch(hits, trace.first, allowed, &mut tally);
+                Stream::new(self, hits, self.log.trace(trace.first)).judge(allowed, &mut tally);
             } else {
                 let (holds, is_at_stake) = match self.log.semantics() {
                     Semantics::Lasso => (self.holds_on_lasso(binding, trace.first), true),
@@ -180,67 +181,6 @@ impl<'a> Judge<'a> {
                 && alphabet.holds(trace.letters()[step], binding[atom])
         };
         self.formula.holds(trace.len(), trace.loop_start().or(Some(0)), holds)
-    }
-
-    /// Judges each trigger of a stream. An obligation open at the end counts against the rule only
-    /// if it is older than any that was met.
-    fn watch<const ATOMS: usize>(
-        &self,
-        hits: Hits<'_, ATOMS>,
-        trace: usize,
-        allowed: u64,
-        tally: &mut Tally,
-    ) {
-        let trace = self.log.trace(trace);
-        let time =
-            |position: u32| trace.times().map_or(position.into(), |times| times[position as usize]);
-        let (mut watch, mut pending, mut longest, mut read) =
-            (Watch::default(), Vec::new(), None, 0);
-        let others_matter = self.machine.is_trigger(self.classes[0]);
-        for (position, mask) in hits.chain([(NO_MORE, 0)]) {
-            let end = position.min(trace.len() as u32);
-            let mut step = |watch: &mut Watch, position: u32, class: Class| {
-                let step = watch.step(&self.machine, class);
-                pending.extend(step.triggered.then_some(position));
-                if step.met > 0 {
-                    longest =
-                        longest.max(pending.first().map(|&first| time(position) - time(first)));
-                }
-                pending.drain(..pending.len().saturating_sub(watch.pending as usize));
-                (tally.support, tally.violations) = (
-                    tally.support + u64::from(step.met),
-                    tally.violations + u64::from(step.broken),
-                );
-            };
-            for other in read..end {
-                if !others_matter && self.dfa.next(watch.state, self.classes[0]) == watch.state {
-                    break;
-                }
-                step(&mut watch, other, self.classes[0]);
-            }
-            if position != NO_MORE {
-                step(&mut watch, position, self.classes[mask]);
-            }
-            if tally.violations > allowed {
-                return;
-            }
-            read = end + 1;
-        }
-        if self.machine.is_triggered_by_start() {
-            let can_fail = self.dfa.verdict(State::START) != Verdict::Settled;
-            tally.support +=
-                u64::from(can_fail && !watch.is_open(&self.machine) && tally.violations == 0);
-            pending.extend((!trace.is_empty() && watch.is_open(&self.machine)).then_some(0));
-        }
-        if !watch.is_open(&self.machine) {
-            tally.support += pending.len() as u64;
-            return;
-        }
-        for age in pending.into_iter().map(|position| time(trace.len() as u32 - 1) - time(position))
-        {
-            tally.violations += u64::from(Some(age) > longest);
-            (tally.open, tally.age) = (tally.open + 1, tally.age.max(age));
-        }
     }
 }
 

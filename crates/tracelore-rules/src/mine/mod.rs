@@ -3,6 +3,7 @@
 mod index;
 mod judge;
 mod query;
+mod stream;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 

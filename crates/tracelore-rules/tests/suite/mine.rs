@@ -3,6 +3,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use rand::prelude::*;
 use rand_pcg::Pcg64Mcg;
+use tracelore_automata::{Machine, State, Steps, Verdict, Watch};
 use tracelore_log::{Log, LogBuilder, Semantics};
 use tracelore_logic::{Binary, Formula, Unary};
 use tracelore_rules::{MineError, MineOptions, Mined, Query, library, mine};
@@ -38,12 +39,12 @@ fn random_template(size: usize, random: &mut Pcg64Mcg) -> Formula {
     }
 }
 
-fn random_log(is_boolean: bool, random: &mut Pcg64Mcg) -> Log {
+fn random_log(is_boolean: bool, traces: u64, longest: usize, random: &mut Pcg64Mcg) -> Log {
     let names = ["A constant", "b", "c", "d", "e"];
     let mut builder = if is_boolean { LogBuilder::boolean(names) } else { LogBuilder::default() };
-    for line in 1..=12 {
+    for line in 1..=traces {
         let trace = builder.new_trace(&line.to_string(), line);
-        for _ in 0..random.random_range(0..7) {
+        for _ in 0..random.random_range(0..=longest) {
             let letter = match is_boolean {
                 true => {
                     builder.valuation(&[random.random_range(0..32) & random.random_range(0..32)])
@@ -66,7 +67,7 @@ fn every_binding_agrees_with_the_plain_evaluator() {
         .iter()
         .flat_map(|template| [template.name().to_owned(), template.name().to_owned()]);
     for (round, template) in random_templates.into_iter().chain(named).enumerate() {
-        let log = random_log(round % 3 == 0, &mut random);
+        let log = random_log(round % 3 == 0, 12, 6, &mut random);
         let all = mined(&log, &template, EVERYTHING);
         let query = Query::parse(&template, &[], log.schema()).unwrap();
         let free = log
@@ -102,6 +103,80 @@ fn every_binding_agrees_with_the_plain_evaluator() {
                 "{template}"
             );
         }
+    }
+}
+
+/// Support, violations and open obligations, from a run over every step.
+fn watched(formula: &Formula, log: &Log) -> (u64, u64, u64) {
+    let alphabet = log.alphabet();
+    let machine = Machine::new(formula, Semantics::Existential, Steps::of(alphabet)).unwrap();
+    let (mut support, mut violations, mut open) = (0, 0, 0);
+    for trace in log.traces() {
+        let (mut watch, mut pending, mut longest, before) =
+            (Watch::default(), Vec::new(), None, violations);
+        for (position, &letter) in trace.letters().iter().enumerate() {
+            let holds = |atom: usize| alphabet.true_names(letter).contains(&*formula.atoms()[atom]);
+            let step = watch.step(&machine, machine.class(holds));
+            pending.extend(step.triggered.then_some(position));
+            let judged = pending.drain(..pending.len() - watch.pending as usize).collect_vec();
+            longest = longest
+                .max(judged.iter().rev().take(step.met as usize).map(|at| position - at).max());
+            (support, violations) =
+                (support + u64::from(step.met), violations + u64::from(step.broken));
+        }
+        let by_start = machine.is_triggered_by_start();
+        if watch.is_open(&machine) {
+            pending.extend((by_start && !trace.is_empty()).then_some(0));
+            violations +=
+                pending.iter().filter(|&at| Some(trace.len() - 1 - at) > longest).count() as u64;
+            open += pending.len() as u64;
+        } else {
+            let can_fail = machine.dfa().verdict(State::START) != Verdict::Settled;
+            support +=
+                pending.len() as u64 + u64::from(by_start && can_fail && violations == before);
+        }
+    }
+    (support, violations, open)
+}
+
+#[test]
+fn streams_agree_with_a_run_over_every_step() {
+    let mut random = Pcg64Mcg::seed_from_u64(1);
+    let responses = [
+        "G(x -> F y)",
+        "G(x -> XF(y & XF z))",
+        "G((x | y) -> F z)",
+        "G(!x -> F y)",
+        "G(x -> F(y & X y))",
+        "!y W x",
+    ];
+    let others =
+        (0..120).map(|round| random_template(3 + round % 8, &mut random).to_string()).collect_vec();
+    let templates = responses.into_iter().chain(others.iter().map(String::as_str));
+    for (template, is_boolean) in templates.cartesian_product([false, true]) {
+        let mut log = random_log(
+            is_boolean,
+            3,
+            if responses.contains(&template) { 2_000 } else { 60 },
+            &mut random,
+        );
+        log.set_semantics(Semantics::Existential);
+        let all = mined(&log, template, EVERYTHING);
+        for found in all.iter().take(20) {
+            let open = found.open.map_or(0, |open| open.count);
+            assert_eq!(
+                (found.support, found.violations, open),
+                watched(&found.formula, &log),
+                "{}",
+                found.formula
+            );
+        }
+        let likely = all.into_iter().filter(|found| found.confidence >= 0.7).collect_vec();
+        assert_eq!(
+            mined(&log, template, MineOptions { min_confidence: 0.7, ..EVERYTHING }),
+            likely,
+            "{template}"
+        );
     }
 }
 
