@@ -21,7 +21,6 @@ def check(
     data: Data,
     rules: str | Iterable[str],
     *,
-    all: bool = False,
     threads: int | None = None,
     **options: Unpack[ReadOptions],
 ) -> Findings:
@@ -30,11 +29,10 @@ def check(
     Args:
         data: Files, a table, or a list of traces.
         rules: Formulas, which may have a deadline: `"G(request -> F[0,200ms] reply)"`.
-        all: List every violation, also where several have one cause.
     """
     if not (formulas := texts(rules)):
         raise Error("there are no rules to check")
-    return Findings([_native.check(read(data, options, threads), formulas, all)])
+    return Findings([_native.check(read(data, options, threads), formulas)])
 
 
 def mine(
@@ -103,7 +101,7 @@ def patterns(
         "min_confidence": share("min_confidence", min_confidence),
         "templates": texts(template),
     }
-    return Patterns(*json.loads(_native.patterns(read(data, options, threads), json.dumps(given))))
+    return Patterns(**json.loads(_native.patterns(read(data, options, threads), json.dumps(given))))
 
 
 def rank(

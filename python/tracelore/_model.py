@@ -23,6 +23,7 @@ def learn(
     *,
     tolerance: float = 0.1,
     false_alarms: float | None = None,
+    faulty: float | None = None,
     threads: int | None = None,
     **options: Unpack[ReadOptions],
 ) -> Model:
@@ -33,10 +34,12 @@ def learn(
         tolerance: The share of the traces that trigger a listed rule that may break it.
         false_alarms: The most normal traces that `Model.check` may flag. By default it is 0.001,
             or 0.0001 of a stream's events.
+        faulty: Where good and failed runs are mixed, the most traces that may have failed, as a share.
+            The most unusual are set aside, and `Model.check` flags them.
         threads: By default one per core. The result does not depend on it.
         **options: How to read the data; see `ReadOptions`. The model remembers them.
     """
-    return Model(_native.Model.learn(read(data, options, threads), tolerance, false_alarms, None))
+    return Model(_native.Model.learn(read(data, options, threads), tolerance, false_alarms, faulty, None))
 
 
 class Model:
@@ -132,9 +135,8 @@ class Model:
             top: How many events to give each time; by default all.
         """
         log = read(data, options, threads, self._native)
-        rows, times_fit = self._native.predict(log, each, seconds(within), count("top", top))
-        if not times_fit:
-            warn(["the log lacks times of the model's kind, so only the order of its events is used"])
+        rows, notes = self._native.predict(log, each, seconds(within), count("top", top))
+        warn(notes)
         return Predictions(json.loads(rows))
 
     def report(

@@ -34,6 +34,7 @@ def learn(
     client: Client | None = None,
     tolerance: float = 0.1,
     false_alarms: float | None = None,
+    faulty: float | None = None,
     **options: Unpack[ReadOptions],
 ) -> Model:
     """`tracelore.learn` on a cluster.
@@ -46,7 +47,7 @@ def learn(
     share("false_alarms", false_alarms or 0)
     reading = encode(options, None)
     with _cluster(client) as cluster, partitioned(cluster, data, reading, with_lines=False) as log:
-        return Model(_native.Model.learn(log.like, tolerance, false_alarms, log.run))
+        return Model(_native.Model.learn(log.like, tolerance, false_alarms, faulty, log.run))
 
 
 def check(

@@ -24,6 +24,7 @@
 
 mod columns;
 mod compare;
+mod cubes;
 mod dfa;
 mod diagram;
 mod finite;

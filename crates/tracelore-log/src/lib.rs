@@ -17,6 +17,7 @@ mod alphabet;
 mod arrange;
 mod builder;
 mod edit;
+pub mod interrupt;
 mod log;
 mod names;
 mod rounds;

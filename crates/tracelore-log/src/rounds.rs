@@ -39,7 +39,10 @@ impl<'a> Part<'a> {
     /// The traces.
     pub fn traces(&self) -> impl ExactSizeIterator<Item = Trace<'a>> + Clone + use<'a> {
         let log = self.log;
-        self.range.clone().map(move |index| log.trace(index))
+        self.range
+            .clone()
+            .inspect(|_| crate::interrupt::checkpoint())
+            .map(move |index| log.trace(index))
     }
 }
 

@@ -114,22 +114,26 @@ impl Clock {
         text.trim_end_matches('0').trim_end_matches('.').to_owned()
     }
 
+    /// The units of a dated delay, with their seconds, largest first.
+    pub const UNITS: [(f64, &str); 7] = [
+        (86_400.0, "d"),
+        (3_600.0, "h"),
+        (60.0, "min"),
+        (1.0, "s"),
+        (1e-3, "ms"),
+        (1e-6, "µs"),
+        (1e-9, "ns"),
+    ];
+
     /// A delay for people to read: `2.5 min`, or a bare number in the log's own unit.
     pub fn format_delay(self, delay: f64) -> String {
-        const UNITS: [(f64, &str); 7] = [
-            (86_400.0, "d"),
-            (3_600.0, "h"),
-            (60.0, "min"),
-            (1.0, "s"),
-            (1e-3, "ms"),
-            (1e-6, "µs"),
-            (1e-9, "ns"),
-        ];
         if !self.dated {
             return crate::text::rounded(delay);
         }
-        let (size, unit) =
-            UNITS.into_iter().find(|&(size, _)| delay.abs() >= size).unwrap_or(UNITS[3]);
+        let (size, unit) = Self::UNITS
+            .into_iter()
+            .find(|&(size, _)| delay.abs() >= size)
+            .unwrap_or(Self::UNITS[3]);
         format!("{} {unit}", crate::text::rounded(delay / size))
     }
 }

@@ -30,14 +30,19 @@ impl Round for Census {
         part.traces()
             .flat_map(|trace| trace.letters())
             .for_each(|letter| letters[letter.index()] += 1);
-        let count = |name: usize| match alphabet.is_boolean() {
-            false => letters[name],
-            true => alphabet
-                .letters()
-                .map(|letter| letters[letter.index()] * u64::from(alphabet.holds(letter, name)))
-                .sum(),
-        };
-        let event_types = alphabet.names().iter().cloned().zip((0..).map(count)).collect();
+        let mut counts = vec![0; alphabet.names().len()];
+        if alphabet.is_boolean() {
+            for (letter, &times) in
+                alphabet.letters().zip(&letters).filter(|(_, times)| **times > 0)
+            {
+                for (name, count) in counts.iter_mut().enumerate() {
+                    *count += times * u64::from(alphabet.holds(letter, name));
+                }
+            }
+        } else {
+            counts.clone_from(&letters);
+        }
+        let event_types = alphabet.names().iter().cloned().zip(counts).collect();
         Training { traces: part.range.len() as u64, events: letters.iter().sum(), event_types }
     }
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tracelore_log::{Log, Parts, PartsError, Sample, Semantics};
-use tracelore_monitor::Checks;
+use tracelore_monitor::{Allowance, Checks};
 use tracelore_read::{Input, ReadOptions};
 use tracelore_rules::Learned;
 use tracelore_timing::Timing;
@@ -21,11 +21,14 @@ pub struct LearnOptions {
     /// The ceiling on the share of normal traces that `check` flags, or of a stream's events.
     /// `None` is 0.001 and 0.0001, of which as little as possible is used.
     pub false_alarms: Option<f64>,
+    /// Where good and failed runs are mixed, the most traces that may have failed, as a share. The
+    /// most unusual are set aside, so that `check` flags them.
+    pub faulty: Option<f64>,
 }
 
 impl Default for LearnOptions {
     fn default() -> Self {
-        Self { tolerance: 0.1, false_alarms: None }
+        Self { tolerance: 0.1, false_alarms: None, faulty: None }
     }
 }
 
@@ -41,6 +44,11 @@ pub enum LearnError {
     /// An event log has no loops, and a good prefix cannot show a rule about all its steps.
     #[error("event logs are learned under the complete or the existential semantics, not {0}")]
     Semantics(Semantics),
+    /// Only whole cases can be set aside.
+    #[error(
+        "faulty traces can be set aside only in an event log with cases; name them with --case"
+    )]
+    FaultyNeedsCases,
     /// The search for formulas refused the traces.
     #[error(transparent)]
     Search(#[from] tracelore_rank::Error),
@@ -69,6 +77,7 @@ impl Model {
         for (name, share) in [
             ("the tolerance", Some(options.tolerance)),
             ("the false-alarm rate", options.false_alarms),
+            ("the share of faulty traces", options.faulty),
         ] {
             if share.is_some_and(|share| !(0.0..=1.0).contains(&share)) {
                 return Err(LearnError::NotAShare(name));
@@ -79,24 +88,30 @@ impl Model {
         if !boolean && matches!(schema.semantics, Semantics::Universal | Semantics::Lasso) {
             return Err(LearnError::Semantics(schema.semantics));
         }
+        if options.faulty.is_some() && (boolean || schema.semantics != Semantics::Complete) {
+            return Err(LearnError::FaultyNeedsCases);
+        }
         let training = parts.run(&Census)?;
         if training.events == 0 {
             return Err(LearnError::NoEvents);
         }
-        let rules_and_checks = || {
-            let learned = match boolean {
-                true => Learned {
-                    rules: tracelore_rank::learn(
-                        &parts.run(&BOOLEAN_SAMPLE)?,
-                        negatives,
-                        options.tolerance,
-                    )?,
-                    baseline_bits: 0.0,
-                },
-                false => tracelore_rules::learn(parts, options.tolerance)?,
-            };
-            let checks = Checks::learn(parts, &learned.rules, options.false_alarms)?;
-            Ok::<_, LearnError>((learned, checks))
+        let LearnOptions { tolerance, false_alarms, faulty } = options;
+        let rules_and_checks = || -> Result<_, LearnError> {
+            if boolean {
+                let rules =
+                    tracelore_rank::learn(&parts.run(&BOOLEAN_SAMPLE)?, negatives, tolerance)?;
+                let checks = Checks::of_rules(
+                    schema,
+                    &rules,
+                    training.traces,
+                    training.events,
+                    false_alarms,
+                );
+                return Ok((Learned { rules, baseline_bits: 0.0 }, checks));
+            }
+            let learned = tracelore_rules::learn(parts, tolerance)?;
+            let checks = Checks::learn(parts, &learned.rules, Allowance { false_alarms, faulty })?;
+            Ok((learned, checks))
         };
         let (rules_and_checks, timing) = rayon::join(rules_and_checks, || Timing::learn(parts));
         let (learned, checks) = rules_and_checks?;

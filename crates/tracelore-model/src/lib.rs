@@ -1,9 +1,11 @@
-//! Learning a whole model, its file, and exports.
+//! A whole model: learning it, using it on new logs, its file, and exports.
 
 mod census;
+mod check;
 mod export;
 mod file;
 mod learn;
+mod predict;
 mod wording;
 
 use serde::{Deserialize, Serialize};
@@ -14,9 +16,11 @@ use tracelore_rules::Rule;
 use tracelore_timing::Timing;
 
 pub use census::{Census, Training};
+pub use check::CheckOptions;
 pub use export::{Export, Exported};
 pub use file::{FileError, write_atomically};
 pub use learn::{LearnError, LearnOptions};
+pub use predict::{NoTimes, Outcome, PredictOptions, Prediction, Predictions};
 
 /// All that was learned from a log.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use tracelore_automata::{Machine, Steps, TooLarge};
-use tracelore_log::{Clock, Schema, Semantics};
+use tracelore_log::{Clock, Schema, Semantics, text::nearest};
 use tracelore_logic::Formula;
 use tracelore_rules::{Deadline, Rule};
 
@@ -28,7 +28,7 @@ pub(crate) struct Stated {
     pub id: String,
     pub text: String,
     pub formula: Option<Formula>,
-    /// Its triggers in training, and how many broke it.
+    /// Its triggers in training, and how many broke it; none for a user's rule.
     pub record: Option<(u64, u64)>,
     /// How long it may take to be met, and how long it took in training.
     pub delay: Option<Span>,
@@ -129,6 +129,20 @@ impl Checker {
     /// What the user should know about how the checks apply to this kind of log.
     pub fn notes(&self) -> &[String] {
         &self.notes
+    }
+
+    /// A note for each name in a user's rules that a log never has, with the nearest that it has.
+    pub fn unknown_names(&self, known: &[String]) -> Vec<String> {
+        let formulas = self.rules.iter().filter(|rule| rule.record.is_none());
+        let mut unknown: IndexSet<_> =
+            formulas.flat_map(|rule| &rule.formula).flat_map(Formula::atoms).collect();
+        unknown.retain(|name| !known.contains(name));
+        let note = |name: &String| {
+            let similar = nearest(name, known.iter().map(String::as_str))
+                .map(|known| format!("; did you mean \"{known}\"?"));
+            format!("the input never has \"{name}\"{}", similar.unwrap_or_default())
+        };
+        unknown.into_iter().map(note).collect()
     }
 
     /// Looks up an event.

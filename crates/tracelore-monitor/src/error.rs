@@ -14,6 +14,9 @@ pub enum CheckError {
         /// The limit that it passes.
         source: TooLarge,
     },
+    /// A rule cannot be read.
+    #[error(transparent)]
+    Rule(#[from] crate::RuleError),
     /// A model's checks contradict themselves.
     #[error("the model's checks are damaged: {0}")]
     Damaged(String),

@@ -1,11 +1,16 @@
 //! What a check reports.
 
+use std::fmt;
+
 use indexmap::IndexMap;
 use serde::Serialize;
 use tracelore_logic::Formula;
 
+/// An endless stream may bring new events for ever, and each is a rule of its own.
+const MAX_TOTALS: usize = 10_000;
+
 /// What kind of check raised a finding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
     /// An event type that training never showed.
@@ -80,17 +85,53 @@ pub struct Finding {
     /// The trace's index, when a whole log was checked.
     #[serde(skip)]
     pub trace: Option<usize>,
+    /// What the rest of the log adds, when a whole one was checked.
+    #[serde(skip)]
+    pub sequel: Option<Sequel>,
+    /// For a deadline, the steps of the trace that had come when it passed.
+    #[serde(skip)]
+    pub(crate) noticed: Option<usize>,
     /// How telling it is: higher for a plainer kind of check, and for more evidence.
     #[serde(skip)]
     pub weight: f64,
 }
 
+/// What was not yet known when a finding became certain. It prints as a phrase.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Sequel {
+    /// The trace went on after the deadline: its next step and the delay to that, in words.
+    WentOn(String),
+    /// No step came after the deadline: the last step before it, in words.
+    Stopped(String),
+    /// The trace lacks its start or its end, and lies so near the log's that it may be cut off.
+    MayBeCut,
+}
+
+impl Sequel {
+    /// The word that leads from a finding to it.
+    pub fn link(&self) -> &'static str {
+        if *self == Self::MayBeCut { "but" } else { "then" }
+    }
+}
+
+impl fmt::Display for Sequel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::WentOn(step) => f.write_str(step),
+            Self::Stopped(step) => write!(f, "the trace stops; its last step is {step}"),
+            Self::MayBeCut => {
+                f.write_str("the trace is at an edge of the log, which may have cut it off")
+            }
+        }
+    }
+}
+
 /// The findings of one rule.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct RuleTotal {
     /// An id in the model, or the user's rule as written.
     pub rule: String,
-    /// The rule in English, as in its first finding.
+    /// The rule in English. A check on several events has a sentence for each.
     pub text: String,
     /// How many findings it had.
     pub findings: u64,
@@ -105,26 +146,24 @@ pub struct Summary {
     pub flagged_traces: u64,
     /// The steps checked.
     pub events: u64,
+    /// The findings.
+    pub findings: u64,
+    /// By their text.
     by_rule: IndexMap<String, RuleTotal>,
 }
 
 impl Summary {
-    pub(crate) fn count(&mut self, finding: &Finding) {
-        if let Some(total) = self.by_rule.get_mut(&finding.rule) {
+    pub(crate) fn count(&mut self, Finding { rule, text, .. }: &Finding) {
+        self.findings += 1;
+        if let Some(total) = self.by_rule.get_mut(text) {
             total.findings += 1;
-        } else {
-            let total =
-                RuleTotal { rule: finding.rule.clone(), text: finding.text.clone(), findings: 1 };
-            self.by_rule.insert(finding.rule.clone(), total);
+        } else if self.by_rule.len() < MAX_TOTALS {
+            let total = RuleTotal { rule: rule.clone(), text: text.clone(), findings: 1 };
+            self.by_rule.insert(text.clone(), total);
         }
     }
 
-    /// The number of findings.
-    pub fn findings(&self) -> u64 {
-        self.by_rule.values().map(|total| total.findings).sum()
-    }
-
-    /// The rules with findings, most first.
+    /// The first 10,000 rules to have findings, those with the most first.
     pub fn by_rule(&self) -> Vec<&RuleTotal> {
         let mut totals: Vec<_> = self.by_rule.values().collect();
         totals.sort_by_key(|total| std::cmp::Reverse(total.findings));

@@ -8,7 +8,7 @@
 //! use tracelore_monitor::{Bounds, Checker, Checks, Event, Monitor};
 //!
 //! let normal = Log::from_names(vec![["open", "read", "close"]; 50]);
-//! let checks = Checks::learn(&normal, &[], None)?;
+//! let checks = Checks::learn(&normal, &[], Default::default())?;
 //! let checker = Checker::calibrated(&checks, normal.schema())?;
 //!
 //! let report = checker.check(&Log::from_names([["open", "read"]]));
@@ -28,6 +28,7 @@ mod explain;
 mod finding;
 mod learn;
 mod monitor;
+mod report;
 mod run;
 mod spec;
 mod whole;
@@ -37,9 +38,10 @@ mod wording;
 pub use checker::Checker;
 pub use checks::Checks;
 pub use error::CheckError;
-pub use finding::{Finding, Kind, RuleTotal, Summary, Trigger};
-pub use learn::{Calibration, Census, Observe, Rehearse};
+pub use finding::{Finding, Kind, RuleTotal, Sequel, Summary, Trigger};
+pub use learn::{Allowance, Calibration, Observe, Rehearse};
 pub use monitor::{Bounds, Event, Losses, Monitor};
+pub use report::{Cause, Report};
 pub use run::moment::Symbol;
 pub use spec::{LineError, RuleError, UserRule};
-pub use whole::Report;
+pub use whole::check;

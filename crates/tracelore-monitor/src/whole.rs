@@ -1,42 +1,39 @@
 //! Checking a log that is all there.
 
+use std::{ops::RangeInclusive, sync::OnceLock};
+
 use rayon::prelude::*;
-use tracelore_log::{Log, Semantics, Trace};
+use tracelore_log::{Letter, Log, Semantics, Trace, interrupt::checkpoint};
 
 use crate::{
-    Checker, Finding, Summary, Symbol,
+    CheckError, Checker, Finding, Kind, Report, Sequel, Symbol, UserRule,
     run::{
+        CHECKPOINT_STEPS,
         case::{Case, Desk, When},
         moment::{Spot, ticks_of},
         violation::Breach,
     },
+    wording::{duration, quoted},
 };
 
-/// What checking a log found.
-#[derive(Clone, Debug, Default)]
-pub struct Report {
-    /// The most telling first; among equals, in the order of the log.
-    pub findings: Vec<Finding>,
-    /// What was still owed when streams ended. These are not violations.
-    pub open: Vec<Finding>,
-    /// The totals.
-    pub summary: Summary,
+/// Checks a log against formulas, which may have a deadline: `G(request -> F[0,200ms] reply)`.
+pub fn check(log: &Log, rules: &[impl AsRef<str>]) -> Result<Report, CheckError> {
+    let is_name = |name: &str| log.alphabet().find(name).is_some();
+    let rules = rules.iter().map(|text| UserRule::parse(text.as_ref(), is_name));
+    Ok(Checker::of_rules(&rules.collect::<Result<Vec<_>, _>>()?, log.schema())?.check(log))
 }
 
 impl Checker {
     /// Checks every trace of a log, on all threads.
     pub fn check(&self, log: &Log) -> Report {
-        let alphabet = log.alphabet();
-        let symbols: Vec<_> = alphabet
-            .letters()
-            .map(|letter| self.signals(&alphabet.true_names(letter).collect::<Vec<_>>()))
-            .collect();
+        let (symbols, inner_times) = (Symbols::new(self, log), OnceLock::new());
         let share = log.trace_count().div_ceil(8 * rayon::current_num_threads()).max(1);
         let check_from = |start: usize| {
             let mut worker = Worker {
                 checker: self,
                 log,
-                symbols: &symbols,
+                symbols: symbols.clone(),
+                inner_times: &inner_times,
                 case: Case::new(self),
                 desk: Desk::default(),
             };
@@ -46,7 +43,14 @@ impl Checker {
         let parts: Vec<_> =
             (0..log.trace_count()).into_par_iter().step_by(share).map(check_from).collect();
 
-        let mut report = Report::default();
+        let mut report = Report {
+            notes: [self.unknown_names(log.alphabet().names()), self.notes().to_vec()].concat(),
+            is_of_streams: match &self.learned {
+                Some(learned) => learned.is_stream() || self.semantics != Semantics::Complete,
+                None => log.trace_count() == 1,
+            },
+            ..Report::default()
+        };
         for (findings, open) in parts {
             report.findings.extend(findings);
             report.open.extend(open);
@@ -62,11 +66,48 @@ impl Checker {
     }
 }
 
+/// The steps of a log, as a checker knows them.
+#[derive(Clone)]
+enum Symbols {
+    /// By letter.
+    Events(Vec<Symbol>),
+    /// Boolean traces may have a letter for each step, so one symbol is filled in anew. With it goes
+    /// the log's place for each of the checker's names.
+    Signals(Symbol, Vec<Option<usize>>),
+}
+
+impl Symbols {
+    fn new(checker: &Checker, log: &Log) -> Self {
+        let alphabet = log.alphabet();
+        if checker.boolean {
+            let places = checker.names.iter().map(|name| alphabet.find(name));
+            return Self::Signals(checker.signals(&[]), places.collect());
+        }
+        Self::Events(
+            alphabet.letters().map(|letter| checker.event(&alphabet.label(letter))).collect(),
+        )
+    }
+
+    #[inline]
+    fn of(&mut self, log: &Log, letter: Letter) -> &Symbol {
+        match self {
+            Self::Events(symbols) => &symbols[letter.index()],
+            Self::Signals(symbol, places) => {
+                for (value, place) in symbol.values.iter_mut().flatten().zip(places) {
+                    *value = place.is_some_and(|place| log.alphabet().holds(letter, place));
+                }
+                symbol
+            }
+        }
+    }
+}
+
 struct Worker<'a> {
     checker: &'a Checker,
     log: &'a Log,
-    /// By letter.
-    symbols: &'a [Symbol],
+    symbols: Symbols,
+    /// See [`Worker::may_be_cut`].
+    inner_times: &'a OnceLock<Option<RangeInclusive<i64>>>,
     case: Case,
     desk: Desk,
 }
@@ -96,13 +137,70 @@ impl Worker<'_> {
                 locate(&mut trigger.position, &mut trigger.file, &mut trigger.line)
             });
         }
+        for place in findings..self.desk.findings.len() {
+            self.desk.findings[place].sequel = self.sequel(trace, &self.desk.findings[place]);
+        }
+    }
+
+    fn sequel(&self, trace: Trace<'_>, finding: &Finding) -> Option<Sequel> {
+        let overdue = finding.noticed.filter(|_| finding.kind == Kind::Deadline);
+        let next = overdue.filter(|&step| step < trace.len());
+        let lacks_end = finding.at_end || overdue.is_some() && next.is_none();
+        let lacks_start = finding.position == 1 && finding.kind == Kind::Rule;
+        let [first, last] = trace.times().map_or([None; 2], |times| [times.first(), times.last()]);
+        if lacks_start && self.may_be_cut(first, |inner, time| time <= inner.start())
+            || lacks_end && self.may_be_cut(last, |inner, time| time >= inner.end())
+        {
+            return Some(Sequel::MayBeCut);
+        }
+        // In a stream, the next step is mostly some other part's.
+        overdue.filter(|_| self.checker.semantics == Semantics::Complete)?;
+        let words = |step: usize, delay: String| {
+            let (event, place) =
+                (self.log.alphabet().label(*trace.letters().get(step)?), trace.place(step));
+            Some(format!("{}{delay}, {}:{}", quoted(event), place.file, place.line))
+        };
+        let Some(next) = next else {
+            return words(trace.len().saturating_sub(1), String::new()).map(Sequel::Stopped);
+        };
+        let trigger = (finding.position as usize).saturating_sub(1);
+        let delay = match self.log.clock().zip(trace.times()) {
+            Some((clock, times)) => clock.time(times[next]).since(clock.time(times[trigger])),
+            None => (next - trigger) as f64,
+        };
+        words(next, format!(" after {}", duration(self.log.clock(), delay))).map(Sequel::WentOn)
+    }
+
+    /// Compares a time with those of the log that are further from its start and its end than the
+    /// longest pause in training. Plain numbers may start anew in each trace, so only dates count.
+    fn may_be_cut(
+        &self,
+        time: Option<&i64>,
+        is_outside: impl Fn(&RangeInclusive<i64>, &i64) -> bool,
+    ) -> bool {
+        let inner = self.inner_times.get_or_init(|| {
+            let clock =
+                self.log.clock().filter(|clock| clock.dated && self.log.trace_count() > 1)?;
+            let pause = self.checker.learned.as_ref()?.checks.longest_pause?;
+            let (pause, times) =
+                ((pause * clock.ticks_per_unit() as f64) as i64, self.log.times()?);
+            Some(
+                times.iter().min()?.saturating_add(pause)
+                    ..=times.iter().max()?.saturating_sub(pause),
+            )
+        });
+        self.checker.semantics == Semantics::Complete
+            && inner.as_ref().zip(time).is_some_and(|(inner, time)| is_outside(inner, time))
     }
 
     fn finite(&mut self, trace: Trace<'_>) {
-        let Self { checker, case, desk, symbols, log } = self;
+        let Self { checker, case, desk, symbols, log, .. } = self;
         let times = trace.times().zip(log.clock());
         for (step, letter) in trace.letters().iter().enumerate() {
-            let symbol = &symbols[letter.index()];
+            if step % CHECKPOINT_STEPS == 0 {
+                checkpoint();
+            }
+            let symbol = symbols.of(log, *letter);
             case.step(
                 checker,
                 desk,
@@ -118,7 +216,7 @@ impl Worker<'_> {
                 {
                     let last = case.last;
                     case.restart(checker, trace.case());
-                    case.overrun(checker, desk, ending, last, &symbols[next.index()], (0, 0));
+                    case.overrun(checker, desk, ending, last, symbols.of(log, *next), (0, 0));
                 }
                 return;
             }
@@ -129,7 +227,7 @@ impl Worker<'_> {
     /// Evaluation gives the verdicts. The automata go twice round the loop to tell where a rule
     /// that fails went wrong.
     fn lasso(&mut self, trace: Trace<'_>) {
-        let Self { checker, case, desk, symbols, log } = self;
+        let Self { checker, case, desk, symbols, log, .. } = self;
         let (letters, start) = (trace.letters(), trace.loop_start().unwrap_or(0));
         let fails = |&rule: &usize| {
             checker.rules[rule].formula.as_ref().is_some_and(|formula| {
@@ -146,7 +244,7 @@ impl Worker<'_> {
         }
         let earlier = desk.findings.len();
         for letter in letters.iter().chain(letters.iter().skip(start)) {
-            case.step(checker, desk, &symbols[letter.index()], 0, 0, 0);
+            case.step(checker, desk, symbols.of(log, *letter), 0, 0, 0);
         }
         case.finish(checker, desk);
         case.last.position = letters.len() as u64;

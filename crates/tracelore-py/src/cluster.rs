@@ -6,7 +6,7 @@ use itertools::Itertools;
 use pyo3::prelude::*;
 use serde::{Serialize, de::DeserializeOwned};
 use tracelore::{
-    log::{self, Parts, PartsError, Round, Sample, Schema},
+    log::{self, Parts, PartsError, Round, Sample, Schema, interrupt::checkpoint},
     model::{self, LearnOptions},
     monitor, read, rules,
 };
@@ -55,7 +55,6 @@ const ROUNDS: &[Known] = &[
     Known::of::<Sample>(),
     Known::of::<model::Census>(),
     Known::of::<rules::Measure>(),
-    Known::of::<monitor::Census>(),
     Known::of::<monitor::Observe>(),
     Known::of::<monitor::Rehearse>(),
 ];
@@ -93,14 +92,13 @@ pub fn merge_summaries(
     summaries: Vec<Packed>,
 ) -> PyResult<Packed> {
     let merge = known(name)?.merge;
-    work::run(py, 1, move |_| merge(&round, &summaries))
+    work::run(py, 1, move || merge(&round, &summaries))
 }
 
 /// Partitions that a Python function reaches: `run(name, round)` gives their merged summaries.
 struct Remote {
     schema: Schema,
     run: Py<PyAny>,
-    interrupt: work::Interrupt,
 }
 
 impl Parts for Remote {
@@ -109,7 +107,7 @@ impl Parts for Remote {
     }
 
     fn run<R: Round>(&self, round: &R) -> Result<R::Summary, PartsError> {
-        self.interrupt.obey();
+        checkpoint();
         let exchange = || {
             let round = encode(round)?;
             let summary: Packed =
@@ -199,7 +197,7 @@ impl Survey {
 
     fn settle(&self, py: Python<'_>, options: &str) -> PyResult<String> {
         let (survey, options) = (self.0.clone(), parse(options)?);
-        work::run(py, 0, move |_| work::json(&survey.settle(options)))
+        work::run(py, 0, move || work::json(&survey.settle(options)))
     }
 
     fn gather(
@@ -210,7 +208,7 @@ impl Survey {
     ) -> PyResult<Log> {
         let (survey, options) = (self.0.clone(), parse(options)?);
         let shards = shards.iter().map(|(shard, rows)| (shard.draft.clone(), *rows)).collect_vec();
-        work::run(py, 1, move |_| {
+        work::run(py, 1, move || {
             let shards = shards.iter().map(|(shard, rows)| (&**shard, *rows));
             Ok(Log { input: survey.gather(shards, &options).map_err(of_input)?.into(), threads: 1 })
         })
@@ -220,8 +218,8 @@ impl Survey {
 /// Learns from partitions with the schema and the reading options of `like`.
 pub fn learn(py: Python<'_>, like: &Log, run: Py<PyAny>, options: LearnOptions) -> PyResult<Model> {
     let like = like.input.clone();
-    work::run(py, 0, move |interrupt| {
-        let parts = Remote { schema: like.log.schema().clone(), run, interrupt: interrupt.clone() };
+    work::run(py, 0, move || {
+        let parts = Remote { schema: like.log.schema().clone(), run };
         let model = model::Model::learn(&parts, options).map_err(of_learning)?;
         Ok(Model(model::Model { reading: like.options.clone(), ..model }.into()))
     })

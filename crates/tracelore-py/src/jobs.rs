@@ -6,12 +6,11 @@ use itertools::Itertools;
 use pyo3::prelude::*;
 use serde::{Deserialize, Serialize};
 use tracelore::{
-    log,
+    Finding, PatternOptions, Report,
+    log::interrupt::checkpoint,
     logic::Formula,
-    monitor::{Checker, Finding, UserRule},
     rank::{self as ranking, Background, Candidates},
     rules::{self, MineOptions, Query},
-    timing::{BehaviourTemplate, Filter, Trie, TrieOptions},
 };
 
 use crate::{
@@ -36,14 +35,7 @@ struct Checked {
     notes: Vec<String>,
 }
 
-pub fn findings(
-    checker: Checker,
-    log: &log::Log,
-    all: bool,
-    mut notes: Vec<String>,
-) -> PyResult<String> {
-    notes.extend_from_slice(checker.notes());
-    let report = if all { checker.with_every_violation() } else { checker }.check(log);
+pub fn findings(report: Report) -> PyResult<String> {
     json(&Checked {
         weights: report.findings.iter().map(|finding| finding.weight).collect(),
         findings: report.findings,
@@ -51,19 +43,13 @@ pub fn findings(
         traces: report.summary.traces,
         flagged_traces: report.summary.flagged_traces,
         events: report.summary.events,
-        notes,
+        notes: report.notes,
     })
 }
 
 #[pyfunction]
-pub fn check(py: Python<'_>, log: &Log, rules: Vec<String>, all: bool) -> PyResult<String> {
-    log.run(py, move |input, _| {
-        let alphabet = input.log.alphabet();
-        let parse = |text: &String| UserRule::parse(text, |name| alphabet.find(name).is_some());
-        let rules: Vec<_> = rules.iter().map(parse).try_collect().map_err(refused)?;
-        let checker = Checker::of_rules(&rules, input.log.schema()).map_err(refused)?;
-        findings(checker, &input.log, all, UserRule::unknown_names(&rules, alphabet.names()))
-    })
+pub fn check(py: Python<'_>, log: &Log, rules: Vec<String>) -> PyResult<String> {
+    log.run(py, move |input| findings(tracelore::check(&input.log, &rules).map_err(refused)?))
 }
 
 /// The instances, and the template's constants that the log lacks.
@@ -76,7 +62,7 @@ pub fn mine(
     min_confidence: f64,
     keep_vacuous: bool,
 ) -> PyResult<(String, Vec<String>)> {
-    log.run(py, move |input, _| {
+    log.run(py, move |input| {
         let log = &input.log;
         let query = Query::parse(&template, &constants, log.schema()).map_err(refused)?;
         let instances = rules::mine(log, &query, MineOptions { min_confidence, keep_vacuous });
@@ -86,7 +72,7 @@ pub fn mine(
 }
 
 #[derive(Deserialize)]
-struct PatternOptions {
+struct GivenPatterns {
     depth: Option<usize>,
     threshold: Option<f64>,
     bounds: Option<String>,
@@ -100,27 +86,19 @@ struct PatternOptions {
 /// The patterns and the behaviours.
 #[pyfunction]
 pub fn patterns(py: Python<'_>, log: &Log, options: &str) -> PyResult<String> {
-    let given: PatternOptions = serde_json::from_str(options).map_err(refused)?;
-    let PatternOptions { all, min_support, min_confidence, .. } = given;
-    let depth = given.depth.unwrap_or(TrieOptions::default().depth);
-    let threshold = given.threshold.unwrap_or(TrieOptions::default().threshold);
-    let min_count = given.min_count.unwrap_or(if all { 0 } else { TrieOptions::ENOUGH_WINDOWS });
-    let bounds = parsed("bounds", given.bounds)?.unwrap_or_default();
-    log.run(py, move |input, interrupt| {
-        let parse = |text: &String| BehaviourTemplate::parse(text, input.log.alphabet());
-        let templates = match given.templates.is_empty() {
-            true => BehaviourTemplate::library(),
-            false => given.templates.iter().map(parse).try_collect().map_err(refused)?,
-        };
-        let options = TrieOptions { depth, threshold, min_count, bounds };
-        let trie = Trie::build(&input.log, &options).map_err(refused)?;
-        interrupt.obey();
-        let filter = Filter { min_support, min_confidence };
-        json(&match all {
-            true => (trie.all_patterns(filter), trie.all_behaviours(&templates, filter)),
-            false => (trie.main_patterns(filter), trie.main_behaviours(&templates, filter)),
-        })
-    })
+    let given: GivenPatterns = serde_json::from_str(options).map_err(refused)?;
+    let default = PatternOptions::default();
+    let options = PatternOptions {
+        depth: given.depth.unwrap_or(default.depth),
+        threshold: given.threshold.unwrap_or(default.threshold),
+        bounds: parsed("bounds", given.bounds)?.unwrap_or(default.bounds),
+        all: given.all,
+        min_count: given.min_count,
+        min_support: given.min_support,
+        min_confidence: given.min_confidence,
+        templates: given.templates,
+    };
+    log.run(py, move |input| json(&tracelore::patterns(&input.log, &options).map_err(refused)?))
 }
 
 #[derive(Deserialize)]
@@ -139,7 +117,7 @@ struct RankOptions {
 #[pyfunction]
 pub fn rank(py: Python<'_>, log: &Log, options: &str) -> PyResult<String> {
     let given: RankOptions = serde_json::from_str(options).map_err(refused)?;
-    log.run(py, move |input, interrupt| {
+    log.run(py, move |input| {
         let is_name = |name: &str| input.log.alphabet().find(name).is_some();
         let parse = |text: &String| Formula::parse_with_names(text, is_name);
         let time_limit = given.time_limit.map(Duration::try_from_secs_f64).transpose();
@@ -164,7 +142,7 @@ pub fn rank(py: Python<'_>, log: &Log, options: &str) -> PyResult<String> {
             specificity: parsed("specificity", given.specificity)?,
         };
         let (log, negatives) = (&input.log, input.negatives.as_ref());
-        let ranked = ranking::rank_with_progress(log, negatives, &options, &|_| interrupt.obey());
+        let ranked = ranking::rank_with_progress(log, negatives, &options, &|_| checkpoint());
         json(&ranked.map_err(refused)?)
     })
 }

@@ -3,13 +3,11 @@
 use std::{path::PathBuf, sync::Arc};
 
 use pyo3::prelude::*;
-use serde::Serialize;
 use tracelore::{
-    log::PartsError,
-    model::{self, LearnError, LearnOptions, write_atomically},
-    monitor::Checker,
+    CheckOptions, LearnOptions, PredictOptions,
+    log::{PartsError, interrupt::checkpoint},
+    model::{self, LearnError, write_atomically},
     report,
-    timing::Next,
 };
 
 use crate::{
@@ -34,28 +32,11 @@ pub fn of_learning(error: LearnError) -> PyErr {
     }
 }
 
-#[derive(Serialize)]
-struct Prediction<'a> {
-    file: &'a str,
-    case: &'a str,
-    position: usize,
-    next: Vec<Outcome<'a>>,
-}
-
-#[derive(Serialize)]
-struct Outcome<'a> {
-    #[serde(flatten)]
-    next: Next<'a>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    within: Option<Option<f64>>,
-}
-
 #[pymethods]
 impl Model {
     #[new]
     fn from_json(py: Python<'_>, text: String) -> PyResult<Self> {
-        let parse =
-            move |_: &_| model::Model::from_json(text.as_bytes(), "<text>").map_err(of_file);
+        let parse = move || model::Model::from_json(text.as_bytes(), "<text>").map_err(of_file);
         Ok(Self(work::run(py, 1, parse)?.into()))
     }
 
@@ -74,12 +55,13 @@ impl Model {
         log: &Log,
         tolerance: f64,
         false_alarms: Option<f64>,
+        faulty: Option<f64>,
         run: Option<Py<PyAny>>,
     ) -> PyResult<Self> {
-        let options = LearnOptions { tolerance, false_alarms };
+        let options = LearnOptions { tolerance, false_alarms, faulty };
         match run {
             Some(run) => cluster::learn(py, log, run, options),
-            None => log.run(py, move |input, _| {
+            None => log.run(py, move |input| {
                 Ok(Self(model::Model::learn_from(input, options).map_err(of_learning)?.into()))
             }),
         }
@@ -87,7 +69,7 @@ impl Model {
 
     #[staticmethod]
     fn load(py: Python<'_>, path: PathBuf) -> PyResult<Self> {
-        Ok(Self(work::run(py, 1, |_| model::Model::load(path).map_err(of_file))?.into()))
+        Ok(Self(work::run(py, 1, || model::Model::load(path).map_err(of_file))?.into()))
     }
 
     fn save(&self, py: Python<'_>, path: PathBuf) -> PyResult<()> {
@@ -104,37 +86,34 @@ impl Model {
 
     fn fragment(&self, py: Python<'_>) -> PyResult<String> {
         let model = self.0.clone();
-        work::run(py, 0, move |_| Ok(report::fragment(&model)))
+        work::run(py, 0, move || Ok(report::fragment(&model)))
     }
 
     /// The text, and notes on what the format cannot say.
     fn export(&self, py: Python<'_>, to: &str) -> PyResult<(String, Vec<String>)> {
         let (model, to) = (self.0.clone(), to.parse().map_err(|why| bad_argument("to", why))?);
-        let exported = work::run(py, 0, move |_| Ok(model.export(to)))?;
+        let exported = work::run(py, 0, move || Ok(model.export(to)))?;
         Ok((exported.text, exported.left_out))
     }
 
     fn report(&self, py: Python<'_>, path: PathBuf, log: Option<&Log>) -> PyResult<()> {
         let (model, input) = (self.0.clone(), log.map(|log| log.input.clone()));
-        work::run(py, log.map_or(0, |log| log.threads), move |interrupt| {
+        work::run(py, log.map_or(0, |log| log.threads), move || {
             let page = report::page(&model, input.as_ref().map(|input| &input.log));
-            interrupt.obey();
+            checkpoint();
             write_atomically(&path, page.map_err(refused)?.as_bytes()).map_err(of_file)
         })
     }
 
     fn check(&self, py: Python<'_>, log: &Log, listed: bool, all: bool) -> PyResult<String> {
         let model = self.0.clone();
-        log.run(py, move |input, _| {
-            let checker = match listed {
-                true => Checker::listed(&model.rules, &model.checks, input.log.schema()),
-                false => Checker::calibrated(&model.checks, input.log.schema()),
-            };
-            findings(checker.map_err(refused)?, &input.log, all, Vec::new())
+        log.run(py, move |input| {
+            let checker = model.checker(input.log.schema(), CheckOptions { listed, all });
+            findings(checker.map_err(refused)?.check(&input.log))
         })
     }
 
-    /// The predictions, and whether they could use the log's times.
+    /// The predictions, and notes on them.
     fn predict(
         &self,
         py: Python<'_>,
@@ -142,27 +121,12 @@ impl Model {
         each: bool,
         within: Option<f64>,
         top: Option<usize>,
-    ) -> PyResult<(String, bool)> {
-        if within.is_some() && self.0.clock.is_none() {
-            return Err(bad_argument("within", "the model's log had no times"));
-        }
-        let model = self.0.clone();
-        log.run(py, move |input, interrupt| {
-            let forecaster = model.timing.predictor.for_schema(input.log.schema());
-            let mut predictions = Vec::new();
-            for trace in input.log.traces() {
-                let first = if each { 0 } else { trace.len().saturating_sub(1) };
-                for (step, forecast) in (first..).zip(forecaster.starting_at(trace, first)) {
-                    interrupt.obey();
-                    let next = forecast.iter().take(top.unwrap_or(usize::MAX)).map(|&next| {
-                        Outcome { next, within: within.map(|limit| next.probability_within(limit)) }
-                    });
-                    let (file, case) = (trace.place(step).file, trace.case());
-                    let next = next.collect();
-                    predictions.push(Prediction { file, case, position: step + 1, next });
-                }
-            }
-            Ok((json(&predictions)?, forecaster.clock().is_some() || model.clock.is_none()))
+    ) -> PyResult<(String, Vec<String>)> {
+        let (model, options) = (self.0.clone(), PredictOptions { each, within, top });
+        log.run(py, move |input| {
+            let predictions = model.predict(&input.log, options);
+            let predictions = predictions.map_err(|why| bad_argument("within", why))?;
+            Ok((json(&Vec::from_iter(predictions.iter()))?, predictions.notes()))
         })
     }
 }

@@ -124,7 +124,7 @@ impl Source {
 
     fn read(&self, py: Python<'_>, options: &str, threads: usize) -> PyResult<Log> {
         let (origin, options) = (self.0.clone(), parse(options)?);
-        work::run(py, threads, move |_| {
+        work::run(py, threads, move || {
             let input = origin.draft(&options).and_then(|draft| draft.finish(&options));
             Ok(Log { input: input.map_err(of_input)?.into(), threads })
         })
@@ -133,7 +133,7 @@ impl Source {
     /// Reads one partition of a log; `None` if it is empty.
     fn draft(&self, py: Python<'_>, options: &str) -> PyResult<Option<cluster::Draft>> {
         let (origin, options) = (self.0.clone(), parse(options)?);
-        work::run(py, 1, move |_| match (origin.draft(&options), &*origin) {
+        work::run(py, 1, move || match (origin.draft(&options), &*origin) {
             (Err(error), _) if matches!(*error.problem, Problem::Empty) => Ok(None),
             (Err(error), _) => Err(of_input(error)),
             (Ok(draft), Origin::Frame(frame)) => {
@@ -204,10 +204,10 @@ impl Log {
     pub fn run<T: Send + 'static>(
         &self,
         py: Python<'_>,
-        job: impl FnOnce(&Input, &work::Interrupt) -> PyResult<T> + Send + 'static,
+        job: impl FnOnce(&Input) -> PyResult<T> + Send + 'static,
     ) -> PyResult<T> {
         let input = self.input.clone();
-        work::run(py, self.threads, move |interrupt| job(&input, interrupt))
+        work::run(py, self.threads, move || job(&input))
     }
 }
 
@@ -237,7 +237,7 @@ impl Log {
     /// This partition's summary for a round.
     fn summarise(&self, py: Python<'_>, name: &str, round: Vec<u8>) -> PyResult<Packed> {
         let summarise = cluster::known(name)?.summarise;
-        self.run(py, move |input, _| summarise(&round, &input.log))
+        self.run(py, move |input| summarise(&round, &input.log))
     }
 }
 

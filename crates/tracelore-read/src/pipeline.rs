@@ -156,6 +156,7 @@ impl<'a> Pipeline<'a> {
     }
 
     fn accept(&mut self, job: Job) -> Result<(), ReadError> {
+        tracelore_log::interrupt::checkpoint();
         let guess = job.guess.filter(|_| self.rest.text.is_empty());
         self.rest.append(job.block);
         let result = match guess {

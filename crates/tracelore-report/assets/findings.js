@@ -1,8 +1,7 @@
 
 // The list of findings. Rows stay arrays, laid out as in data.rs, until they come into view.
 
-const [TRACE, POSITION, TEXTS] = [0, 1, 6];
-const ruleOf = (finding) => finding[TEXTS][1];
+const [TRACE, POSITION, CAUSE, TEXTS] = [0, 1, 6, 7];
 
 /** Each takes findings with the most telling first. */
 const ORDERS = {
@@ -11,10 +10,10 @@ const ORDERS = {
   varied(list) {
     const [turns, taken] = [[], []];
     for (const finding of list) {
-      const turn = (taken[ruleOf(finding)] = (taken[ruleOf(finding)] ?? -1) + 1);
+      const turn = (taken[finding[CAUSE]] = (taken[finding[CAUSE]] ?? -1) + 1);
       (turns[turn] ??= []).push(finding);
     }
-    return turns.flat();
+    return turns.flatMap((turn) => turn.sort((a, b) => a[CAUSE] - b[CAUSE]));
   },
 };
 
@@ -22,11 +21,11 @@ function setUpFindings(section) {
   const flagged = data.traces.map(() => []);
   for (const [trace, position, atEnd] of data.findings) if (!atEnd) flagged[trace].push(position);
 
-  function decode([index, position, atEnd, trigger, line, also, texts]) {
+  function decode([index, position, atEnd, trigger, line, also, , texts]) {
     const [name, length, loopStart, stretches] = data.traces[index];
-    const [kind, rule, text, formula, expected, seen, evidence, file, time] = texts.map((text) => data.texts[text]);
+    const [kind, rule, text, formula, expected, seen, evidence, file, time, sequel] = texts.map((text) => data.texts[text]);
     const trace = { name: data.texts[name], length, loopStart, stretches, flagged: flagged[index] };
-    return { trace, position, atEnd, trigger, line, also, kind, rule, text, formula, expected, seen, evidence, file, time };
+    return { trace, position, atEnd, trigger, line, also, kind, rule, text, formula, expected, seen, evidence, file, time, sequel };
   }
 
   function detail(finding) {
@@ -53,7 +52,8 @@ function setUpFindings(section) {
         html("span", { class: "sentence" },
           sentence(finding.text),
           html("span", { class: "outcome" },
-            html("i", {}, "Expected "), sentence(finding.expected), html("i", {}, " · Seen "), sentence(finding.seen))),
+            html("i", {}, "Expected "), sentence(finding.expected), html("i", {}, " · Seen "), sentence(finding.seen),
+            finding.sequel && sentence(`; ${finding.sequel}`))),
         html("span", { class: "kind" }, finding.kind)));
     node.addEventListener("toggle", () => node.append(detail(finding)), { once: true });
     return node;
@@ -65,8 +65,8 @@ function setUpFindings(section) {
   let lowerCase;
 
   function update() {
-    const cause = causes.find((cause) => cause.ariaPressed === "true")?.dataset.rule;
-    let list = data.findings.filter((finding) => cause === undefined || data.texts[ruleOf(finding)] === cause);
+    const cause = causes.find((cause) => cause.ariaPressed === "true")?.dataset.cause;
+    let list = data.findings.filter((finding) => cause === undefined || finding[CAUSE] === Number(cause));
     for (const word of searchWords(search)) {
       lowerCase ??= data.texts.map((text) => text.toLowerCase());
       const matches = lowerCase.map((text) => text.includes(word));

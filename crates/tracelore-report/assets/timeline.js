@@ -8,14 +8,12 @@ const STEPS_IN_VIEW = 36;
 const LONGEST_WHOLE = 64;
 const MAX_LABEL = 32;
 
-/** As `Clock::format_delay` writes it. */
+/** Delays count from a step that the reader picks, so they are written here, in the report's units. */
 function delayText(ticks) {
-  const units = [[86400, "d"], [3600, "h"], [60, "min"], [1, "s"], [1e-3, "ms"], [1e-6, "µs"], [1e-9, "ns"]];
   const delay = ticks / data.ticksPerUnit;
-  const rounded = (number) => String(number >= 100 ? Math.round(number) : +number.toPrecision(3));
-  if (!data.dated) return rounded(delay);
-  const [size, unit] = units.find(([size]) => delay >= size) ?? units[3];
-  return `${rounded(delay / size)} ${unit}`;
+  const [size, unit] = data.units.find(([size]) => delay >= size) ?? [1, ""];
+  const digits = { maximumSignificantDigits: 3, maximumFractionDigits: 0, roundingPriority: "morePrecision", useGrouping: false };
+  return `${(delay / size).toLocaleString("en", digits)} ${unit}`.trim();
 }
 
 /** The steps that the page holds of a trace, from one position to another. */

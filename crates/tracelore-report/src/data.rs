@@ -2,13 +2,13 @@
 //!
 //! Each text is stored once and rows are arrays, which keeps 100,000 findings small.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::{collections::BTreeMap, ops::Range, ptr};
 
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
-use tracelore_log::{Letter, Trace, text::printable};
+use tracelore_log::{Clock, Letter, Trace, text::printable};
 use tracelore_model::Model;
 use tracelore_monitor::{Finding, Kind};
 
@@ -28,7 +28,8 @@ struct Data {
     /// All events or propositions, so that sentences can show them as names.
     names: Vec<Text>,
     boolean: bool,
-    dated: bool,
+    /// Those in which delays are written; none for plain numbers.
+    units: &'static [(f64, &'static str)],
     ticks_per_unit: Option<i64>,
     /// The names that are true in each letter that a stretch uses.
     letters: Vec<Vec<Text>>,
@@ -44,8 +45,8 @@ type TraceRow = (Text, usize, Option<usize>, Vec<Stretch>);
 type Stretch = (usize, Vec<usize>, Vec<u64>);
 
 /// Its place in [`Data::traces`], its position, whether it is at the end, its trigger's position,
-/// its line, how many other checks it broke, and the texts of [`Texts::of_finding`].
-type FindingRow = (usize, u64, u8, u64, u64, usize, [Text; 9]);
+/// its line, how many other checks it broke, its cause, and the texts of [`Texts::of_finding`].
+type FindingRow = (usize, u64, u8, u64, u64, usize, usize, [Text; 10]);
 
 #[derive(Default)]
 struct Texts(IndexSet<String, FxBuildHasher>);
@@ -55,10 +56,16 @@ impl Texts {
         self.0.get_index_of(text).unwrap_or_else(|| self.0.insert_full(text.to_owned()).0)
     }
 
-    fn of_finding(&mut self, finding: &Finding, formula: &str, time: &str) -> [Text; 9] {
+    fn of_finding(&mut self, finding: &Finding, formula: &str, time: &str) -> [Text; 10] {
         let Finding { rule, text, expected, seen, file, .. } = finding;
         let (kind, evidence) = (kind(finding.kind), finding.evidence.as_deref().unwrap_or(""));
-        [kind, rule, text, formula, expected, seen, evidence, file, time].map(|text| self.add(text))
+        let sequel = &finding
+            .sequel
+            .as_ref()
+            .map(|sequel| format!("{} {sequel}", sequel.link()))
+            .unwrap_or_default();
+        [kind, rule, text, formula, expected, seen, evidence, file, time, sequel]
+            .map(|text| self.add(text))
     }
 }
 
@@ -75,9 +82,9 @@ pub fn script_json(model: &Model, checked: Option<&Checked>) -> String {
     serde_json::to_string(&data).expect("no map has keys").replace('<', "\\u003c")
 }
 
-fn add_findings(data: &mut Data, texts: &mut Texts, Checked { log, report, .. }: &Checked) {
+fn add_findings(data: &mut Data, texts: &mut Texts, Checked { log, report, causes }: &Checked) {
     data.boolean = log.alphabet().is_boolean();
-    data.dated = log.clock().is_some_and(|clock| clock.dated);
+    data.units = if log.clock().is_some_and(|clock| clock.dated) { &Clock::UNITS } else { &[] };
     data.ticks_per_unit = log.clock().map(|clock| clock.ticks_per_unit());
 
     let mut flagged = BTreeMap::<usize, Vec<&Finding>>::new();
@@ -102,6 +109,13 @@ fn add_findings(data: &mut Data, texts: &mut Texts, Checked { log, report, .. }:
     data.letters = letters.into_iter().map(names).collect();
 
     let places: FxHashMap<usize, usize> = flagged.keys().copied().zip(0..).collect();
+    // The other findings of a trace share the cause of its lead.
+    let unit =
+        |finding: &Finding| (finding.trace, report.is_of_streams.then(|| ptr::from_ref(finding)));
+    let cause_of: FxHashMap<_, usize> = (0..)
+        .zip(causes)
+        .flat_map(|(place, cause)| cause.leads.iter().map(move |lead| (unit(lead), place)))
+        .collect();
     let mut formulas = FxHashMap::default();
     for (trace, finding) in located() {
         let formula = finding
@@ -117,6 +131,7 @@ fn add_findings(data: &mut Data, texts: &mut Texts, Checked { log, report, .. }:
             finding.trigger.as_ref().map_or(0, |trigger| trigger.position),
             finding.line,
             finding.also.len(),
+            cause_of[&unit(finding)],
             texts.of_finding(finding, formula, &time.unwrap_or_default()),
         ));
     }

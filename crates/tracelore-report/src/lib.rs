@@ -24,7 +24,7 @@ mod words;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use tracelore_log::{Log, text::printable};
 use tracelore_model::Model;
-use tracelore_monitor::{CheckError, Checker, Report};
+use tracelore_monitor::{Cause, CheckError, Report};
 
 pub use notebook::fragment;
 
@@ -43,21 +43,15 @@ const POLICY: &str =
 /// A log, and what checking it found.
 struct Checked<'a> {
     log: &'a Log,
-    report: Report,
-    notes: Vec<String>,
+    report: &'a Report,
+    causes: Vec<Cause<'a>>,
 }
 
 /// The whole page. If there is a log, it shows what the model's calibrated checks find in it.
 pub fn page(model: &Model, log: Option<&Log>) -> Result<String, CheckError> {
-    let check = |log| {
-        let checker = Checker::calibrated(&model.checks, Log::schema(log))?;
-        Ok::<_, CheckError>(Checked {
-            log,
-            report: checker.check(log),
-            notes: checker.notes().to_vec(),
-        })
-    };
-    let checked = log.map(check).transpose()?;
+    let report = log.map(|log| model.check(log)).transpose()?;
+    let checked = log.zip(report.as_ref());
+    let checked = checked.map(|(log, report)| Checked { log, report, causes: report.causes() });
     let checked = checked.as_ref();
     let (body, data) =
         rayon::join(|| section::body(model, checked), || data::script_json(model, checked));

@@ -4,44 +4,29 @@
 
 use std::{error::Error, hint::black_box};
 
-use tracelore::model::{Model, write_atomically};
-use tracelore::monitor::Checker;
-use tracelore::rules::{Query, mine};
-use tracelore::timing::{BehaviourTemplate, Trie, TrieOptions};
+use tracelore::{Model, Query, mine, model::write_atomically};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let [job, log, model, page] = &args[..] else {
         return Err("usage: time_job JOB LOG MODEL PAGE".into());
     };
-    let input = tracelore::read::read(&[log.into()], &Default::default())?;
+    let input = tracelore::read(&[log.into()], &Default::default())?;
     let log = &input.log;
     match &**job {
         "learn" => drop(black_box(Model::learn_from(&input, Default::default())?)),
-        "check" => drop(black_box(
-            Checker::calibrated(&Model::load(model)?.checks, log.schema())?.check(log),
-        )),
+        "check" => drop(black_box(Model::load(model)?.check(log)?)),
         "predict" => {
             let model = Model::load(model)?;
-            let forecaster = model.timing.predictor.for_schema(log.schema());
-            for trace in log.traces() {
-                black_box(forecaster.starting_at(trace, trace.len().saturating_sub(1)).next());
-            }
+            model.predict(log, Default::default())?.iter().for_each(|next| drop(black_box(next)));
         }
-        "patterns" => {
-            let trie = Trie::build(
-                log,
-                &TrieOptions { min_count: TrieOptions::ENOUGH_WINDOWS, ..Default::default() },
-            )?;
-            black_box(trie.main_patterns(Default::default()));
-            black_box(trie.main_behaviours(&BehaviourTemplate::library(), Default::default()));
-        }
+        "patterns" => drop(black_box(tracelore::patterns(log, &Default::default())?)),
         "mine" => drop(black_box(mine(
             log,
             &Query::parse("response", &[], log.schema())?,
             Default::default(),
         )?)),
-        "rank" => drop(black_box(tracelore::rank::rank(log, None, &Default::default())?)),
+        "rank" => drop(black_box(tracelore::rank(log, None, &Default::default())?)),
         "report" => write_atomically(
             page.as_ref(),
             tracelore::report::page(&Model::load(model)?, Some(log))?.as_bytes(),

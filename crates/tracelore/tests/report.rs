@@ -198,3 +198,16 @@ fn real_data_oracle_other_tools_read_our_exports() {
         }
     }
 }
+
+#[test]
+fn a_model_without_rules_still_has_a_page() {
+    let folder = learned(&["open", "read", "write", "close"], &[]);
+    let path = folder.0.path().join("model.json");
+    let mut model = tracelore::Model::load(&path).unwrap();
+    model.rules.clear();
+    model.save(&path).unwrap();
+    let page = output(&folder, &["report", "model.json"]);
+    assert!(page.contains("0 rules learned from 90 traces") && page.contains("No rule stands out"));
+    assert!(page.contains("id=\"flow\"") && !page.contains("id=\"worth\""));
+    assert!(tracelore::report::fragment(&model).contains("No rule saves"));
+}

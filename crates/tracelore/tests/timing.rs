@@ -86,7 +86,7 @@ fn predictions_use_the_delay_and_give_probabilities_within_a_time() {
     assert_eq!(run(&["calls.csv", "--json", "--score"]).json()["accuracy"], 1.0);
 
     assert_eq!(folder.run(&["learn", "untimed.csv", "-o", "model.json"]).code, 0);
-    run(&["untimed.csv", "--within", "2s"]).fails_with("with times");
+    run(&["untimed.csv", "--within", "2s"]).fails_with("had no times");
 }
 
 #[test]

@@ -68,7 +68,8 @@ impl Reader<'_> {
 
     /// A Boolean step, as far as the rule can see it.
     pub fn valuation(&self, symbol: &Symbol) -> String {
-        self.literals(|atom| Some(symbol.holds(self.runner.atoms[atom])))
+        let names = self.runner.machine.atoms().iter().map(String::as_str);
+        conjunction(names.zip(&self.runner.atoms).map(|(name, &place)| (name, symbol.holds(place))))
     }
 
     fn classes(&self, test: impl Fn(Class) -> bool) -> Vec<bool> {
@@ -98,36 +99,14 @@ impl Reader<'_> {
         if self.runner.atoms.len() > MAX_PROPOSITIONS {
             return "a step that the rule allows".to_owned();
         }
-        let class = |values: usize| self.runner.machine.class(|atom| values >> atom & 1 == 1);
-        let is_in: Vec<bool> =
-            (0..1 << self.runner.atoms.len()).map(|values| classes[class(values)]).collect();
-        let mut cubes: Vec<(usize, usize)> = Vec::new();
-        let all = 0..is_in.len();
-        for step in all.clone().filter(|&step| is_in[step]) {
-            if cubes.iter().any(|&(values, mask)| (step ^ values) & mask == 0) {
-                continue;
-            }
-            let fits =
-                |mask: usize| all.clone().all(|other| is_in[other] || (step ^ other) & mask != 0);
-            let without = |mask: usize, atom: usize| {
-                if fits(mask & !(1 << atom)) { mask & !(1 << atom) } else { mask }
-            };
-            cubes.push((step, (0..self.runner.atoms.len()).fold(is_in.len() - 1, without)));
-            if cubes.len() > MAX_CUBES {
-                break;
-            }
-        }
-        let more = (cubes.len() > MAX_CUBES).then(|| "the like".to_owned());
-        let words = |&(values, mask): &(usize, usize)| {
-            self.literals(|atom| (mask >> atom & 1 == 1).then_some(values >> atom & 1 == 1))
-        };
-        listed(cubes.iter().take(MAX_CUBES).map(words).chain(more), "or")
+        let mut cubes = self.runner.machine.cubes(|class| classes[class]);
+        let shown: Vec<_> = cubes.by_ref().take(MAX_CUBES).map(conjunction).collect();
+        listed(shown.into_iter().chain(cubes.next().map(|_| "the like".to_owned())), "or")
     }
+}
 
-    fn literals(&self, value: impl Fn(usize) -> Option<bool>) -> String {
-        let literal = |(atom, name)| Some(format!("{}{name}", if value(atom)? { "" } else { "!" }));
-        let literals: Vec<_> =
-            self.runner.machine.atoms().iter().enumerate().filter_map(literal).collect();
-        if literals.is_empty() { "a step".to_owned() } else { literals.join(" & ") }
-    }
+fn conjunction<'a>(literals: impl IntoIterator<Item = (&'a str, bool)>) -> String {
+    let literal = |(name, value)| format!("{}{name}", if value { "" } else { "!" });
+    let literals: Vec<_> = literals.into_iter().map(literal).collect();
+    if literals.is_empty() { "a step".to_owned() } else { literals.join(" & ") }
 }

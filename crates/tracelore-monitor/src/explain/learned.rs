@@ -41,7 +41,8 @@ impl Scene<'_> {
             Breach::Count { check, event } => {
                 let check = &checks.counts[check];
                 let seen = match (self.case.history.count(event), self.when) {
-                    (0, _) => format!("{} without it", self.happening()),
+                    (0, _) if self.case.last.position == 0 => self.happening(),
+                    (0, _) => format!("none before {}", self.happening()),
                     (count, When::End) => self.tally(event, count),
                     (count, _) => format!("{} number {}", quoted(&check.event), grouped(count)),
                 };
@@ -163,7 +164,7 @@ impl Scene<'_> {
                     counted(checks.events.len() as u64, "known event"),
                     similar.unwrap_or_default()
                 );
-                let text = "Every event is one that training showed.".to_owned();
+                let text = format!("{} is an event that training never showed.", quoted(name));
                 account(
                     Kind::UnseenEvent,
                     text,

@@ -111,6 +111,8 @@ impl Scene<'_> {
             also: Vec::new(),
             age: None,
             trace: None,
+            sequel: None,
+            noticed: matches!(self.when, When::Silence).then_some(self.case.last.position as usize),
             weight: strength,
         }
     }

@@ -35,10 +35,13 @@ pub struct Calibration {
     /// How many of them were flagged.
     pub alarms: u64,
     /// The training traces that looked faulty and were not learned from. They count in the rate,
-    /// because they may be normal.
+    /// because they may be normal, unless `faulty` was given.
     pub set_aside: u64,
     /// Some of their cases.
     pub set_aside_cases: Vec<String>,
+    /// The share of the training traces that the user said may have failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub faulty: Option<f64>,
 }
 
 impl Calibration {
@@ -63,21 +66,23 @@ impl fmt::Display for Calibration {
             let more = (self.set_aside > self.set_aside_cases.len() as u64).then_some("others");
             let cases = listed(self.set_aside_cases.iter().map(|case| &**case).chain(more), "and");
             let traces = counted(self.set_aside, "training trace");
-            write!(
-                f,
-                " That includes {traces} set aside as faulty, which `check` flags: {cases}."
-            )?;
+            match self.faulty {
+                None => {
+                    write!(f, " That includes {traces} set aside as faulty, which `check` flags")?
+                }
+                Some(_) => {
+                    write!(f, " It also flags {traces} set aside as unusual, and any like them")?
+                }
+            }
+            write!(f, ": {cases}.")?;
         }
         if self.is_supported() {
             return Ok(());
         }
-        write!(f, " The data cannot support the {ceiling} asked for")?;
+        write!(f, " The data cannot support the ceiling of {ceiling}")?;
         if self.ceiling > 0.0 && allowed_alarms(self.ceiling, self.tried).is_none() {
-            write!(
-                f,
-                ": that takes at least {}",
-                counted((1.0 / self.ceiling).ceil() as u64 - 1, unit)
-            )?;
+            let needed = (1.0 / self.ceiling).ceil() as u64 - 1;
+            write!(f, ": that takes at least {}", counted(needed, unit))?;
         }
         write!(f, ".")
     }
@@ -144,6 +149,7 @@ pub fn calibrate(
             alarms,
             set_aside,
             set_aside_cases: Vec::new(),
+            faulty: None,
         },
     )
 }

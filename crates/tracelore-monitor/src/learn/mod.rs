@@ -33,6 +33,7 @@ use self::{
     family::{Family, Levels},
     observe::Facts,
     sums::Sum,
+    suspects::Oddities,
     walk::Walk,
 };
 use crate::{
@@ -46,25 +47,37 @@ const SAMPLE: Sample = Sample { events: 200_000 };
 /// A rule with this many violations in a stream may have them all in one block.
 const ONE_GLITCH: u64 = 3;
 
+/// How much may be wrong: with the checks, and with the training traces.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Allowance {
+    /// A ceiling on the share of normal traces flagged, or of a stream's events: by default 0.001
+    /// and 0.0001, of which as little as possible is used.
+    pub false_alarms: Option<f64>,
+    /// The share of the training cases that may have failed. By default only a few are set aside,
+    /// and only if they stand out plainly.
+    pub faulty: Option<f64>,
+}
+
 impl Checks {
-    /// Learns checks from normal traces and their listed rules. `false_alarms` is a ceiling on the
-    /// share of normal traces flagged, or of a stream's events: by default 0.001 and 0.0001, of
-    /// which as little as possible is used.
+    /// Learns checks from a normal event log and its listed rules.
+    ///
+    /// # Panics
+    ///
+    /// On Boolean traces, whose checks come from [`Checks::of_rules`].
     pub fn learn(
         parts: &impl Parts,
         rules: &[Rule],
-        false_alarms: Option<f64>,
+        Allowance { false_alarms, faulty }: Allowance,
     ) -> Result<Self, PartsError> {
         let schema = parts.schema();
-        if schema.alphabet.is_boolean()
-            || matches!(schema.semantics, Semantics::Lasso | Semantics::Universal)
-        {
-            return Self::of_rules_alone(parts, rules, false_alarms);
-        }
+        assert!(!schema.alphabet.is_boolean(), "these checks are for event logs");
         let is_stream = schema.semantics != Semantics::Complete;
-        let share = false_alarms.unwrap_or(1.0).min(suspects::MOST);
-        let oddities =
-            if is_stream { Vec::new() } else { suspects::oddities(&parts.run(&SAMPLE)?, share) };
+        let share = faulty.unwrap_or(false_alarms.unwrap_or(1.0).min(suspects::MOST));
+        let oddities = match faulty {
+            _ if is_stream => Oddities::default(),
+            None => Oddities::plain(&parts.run(&SAMPLE)?, share),
+            Some(_) => Oddities::rarest(&parts.run(&SAMPLE)?, share),
+        };
 
         // Only a rule that is nearly exact can be so without the suspects, or without one trace.
         let is_nearly_exact = |rule: &Rule| {
@@ -96,8 +109,10 @@ impl Checks {
         let scores = parts.run(&rehearsal)?.into_iter().collect();
         let facts = rehearsal.facts;
         let tried = if is_stream { facts.steps } else { facts.counts.traces };
+        let doubtful = if faulty.is_some() { 0 } else { facts.suspects };
         let (levels, mut calibration) =
-            calibrate(&scores, tried, facts.suspects, is_stream, false_alarms);
+            calibrate(&scores, tried, doubtful, is_stream, false_alarms);
+        (calibration.set_aside, calibration.faulty) = (facts.suspects, faulty);
         calibration.set_aside_cases = facts.suspect_cases.iter().cloned().collect();
 
         let mut checks = Self::empty(schema, calibration);
@@ -109,15 +124,16 @@ impl Checks {
         Ok(checks)
     }
 
-    /// Boolean traces and lassos are checked by their exact rules. Those that one trace broke stand
-    /// for the exact ones that the next trace may break.
-    fn of_rules_alone(
-        parts: &impl Parts,
+    /// The checks for Boolean traces and lassos: the rules that so many traces and steps never
+    /// broke. Those that one trace broke stand for the exact ones that the next trace may break.
+    pub fn of_rules(
+        schema: &Schema,
         rules: &[Rule],
+        traces: u64,
+        steps: u64,
         false_alarms: Option<f64>,
-    ) -> Result<Self, PartsError> {
-        let (traces, steps) = parts.run(&Census)?;
-        let is_stream = parts.schema().semantics == Semantics::Existential && traces == 1;
+    ) -> Self {
+        let is_stream = schema.semantics == Semantics::Existential && traces == 1;
         let (_, mut calibration) = calibrate(
             &Scores::default(),
             if is_stream { steps } else { traces },
@@ -129,7 +145,7 @@ impl Checks {
             .min(calibration.tried);
         calibration.rate = calibrate::rate(calibration.alarms, calibration.tried);
         let exact = rules.iter().filter(|rule| rule.violations == 0).filter_map(RuleCheck::of);
-        Ok(Self { rules: exact.collect(), ..Self::empty(parts.schema(), calibration) })
+        Self { rules: exact.collect(), ..Self::empty(schema, calibration) }
     }
 
     fn empty(schema: &Schema, calibration: Calibration) -> Self {
@@ -269,22 +285,5 @@ impl RuleCheck {
             triggers: rule.triggers,
             delay: None,
         })
-    }
-}
-
-/// The round that counts traces and steps.
-#[derive(Clone, Copy, Debug, serde::Serialize, serde::Deserialize)]
-pub struct Census;
-
-impl tracelore_log::Round for Census {
-    const NAME: &'static str = "checks-census";
-    type Summary = (u64, u64);
-
-    fn summarise(&self, part: &tracelore_log::Part<'_>) -> (u64, u64) {
-        (part.range.len() as u64, part.traces().map(|trace| trace.len() as u64).sum())
-    }
-
-    fn merge(&self, a: (u64, u64), b: (u64, u64)) -> (u64, u64) {
-        (a.0 + b.0, a.1 + b.1)
     }
 }

@@ -1,16 +1,17 @@
 //! One walk over the training traces, which both rounds share.
 
 use serde::{Deserialize, Serialize};
-use tracelore_log::{Part, Semantics, Trace};
+use tracelore_log::{Part, Semantics, Trace, interrupt::checkpoint};
 use tracelore_logic::Formula;
 
 use super::{
     delays::Delay,
-    suspects::Oddity,
+    suspects::Oddities,
     tally::Tally,
     witness::{Witness, Witnesses},
 };
 use crate::{
+    run::CHECKPOINT_STEPS,
     run::automata::{Automata, Outcome, Runner, Runs},
     window::{LONGEST, Packing},
 };
@@ -38,7 +39,7 @@ pub trait Observer {
 /// What to watch, and which traces to leave out.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Walk {
-    pub oddities: Vec<Oddity>,
+    pub oddities: Oddities,
     pub rules: Vec<Formula>,
 }
 
@@ -63,7 +64,7 @@ impl Walk {
         let mut tally = Tally::new(alphabet.len());
         for trace in part.traces() {
             tally.count(trace.letters());
-            if self.oddities.iter().any(|oddity| oddity.shows(|event| tally.counts[event])) {
+            if self.oddities.mark(trace, &tally) {
                 observer.suspect(trace);
             } else {
                 walker.trace(trace, &tally, observer);
@@ -90,6 +91,9 @@ impl Walker {
         tally.present.iter().for_each(|&event| latest[event] = [None; 2]);
         let (mut window, mut now) = (packing.start(), 0i64);
         for (step, letter) in trace.letters().iter().enumerate() {
+            if step % CHECKPOINT_STEPS == 0 {
+                checkpoint();
+            }
             let (event, witness, before) = (letter.index(), witnesses.at(step), now);
             now = times.map_or(step as i64, |times| times[step].saturating_sub(times[0]));
             window = packing.push(window, letter.0);

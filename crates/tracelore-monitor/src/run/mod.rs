@@ -8,3 +8,6 @@ pub mod moment;
 mod sequence;
 pub mod timed;
 pub mod violation;
+
+/// How often a long trace looks for an interrupt.
+pub const CHECKPOINT_STEPS: usize = 1 << 12;

@@ -5,10 +5,7 @@ mod decl;
 
 use std::path::Path;
 
-use tracelore_log::{
-    Clock, Schema, Semantics,
-    text::{counted, nearest},
-};
+use tracelore_log::{Clock, Schema, Semantics, text::counted};
 use tracelore_logic::{Formula, ParseError};
 use tracelore_rules::UnknownTemplate;
 
@@ -162,18 +159,6 @@ impl UserRule {
     /// The events or propositions that it mentions.
     pub fn names(&self) -> &[String] {
         self.formula.atoms()
-    }
-
-    /// A note for each name in the rules that a log never has, with the nearest one that it has.
-    pub fn unknown_names(rules: &[Self], known: &[String]) -> Vec<String> {
-        let mut unknown: indexmap::IndexSet<_> = rules.iter().flat_map(Self::names).collect();
-        unknown.retain(|name| !known.contains(name));
-        let note = |name: &String| {
-            let similar = nearest(name, known.iter().map(String::as_str))
-                .map(|known| format!("; did you mean \"{known}\"?"));
-            format!("the input never has \"{name}\"{}", similar.unwrap_or_default())
-        };
-        unknown.into_iter().map(note).collect()
     }
 
     pub(crate) fn sentence(&self, schema: &Schema) -> String {

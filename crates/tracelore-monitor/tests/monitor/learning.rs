@@ -82,7 +82,7 @@ fn counts_are_related() {
         counts.into_iter().flat_map(|(name, count)| vec![name; count]).collect::<Vec<_>>()
     };
     let traces: Vec<_> = (0..400).map(|_| batch()).collect();
-    let checks = Checks::learn(&Log::from_names(&traces), &[], None).unwrap();
+    let checks = Checks::learn(&Log::from_names(&traces), &[], Default::default()).unwrap();
     let texts: Vec<_> = checks.notable().into_iter().map(|rule| rule.text).collect();
     assert!(
         texts.contains(&r#"The counts in a trace satisfy "shoe" = 2 × "pair" + 1."#.to_owned()),
@@ -134,7 +134,7 @@ fn the_basis_flags_whatever_breaks_a_pair_rule_that_held() {
         };
         let (normal, probes) = (traces(3), traces(200));
         let training = Log::from_names(normal.iter().chain(&normal));
-        let checks = Checks::learn(&training, &[], None).unwrap();
+        let checks = Checks::learn(&training, &[], Default::default()).unwrap();
         assert_eq!(findings(&checks, &training), []);
 
         // Sequences flag nearly every probe, and would hide a gap in the basis.
@@ -202,7 +202,12 @@ fn the_rate_is_kept_on_noisy_traces_or_said_to_be_unsupported() {
         };
         Log::from_names((0..count).map(|_| trace()).collect::<Vec<_>>())
     };
-    let checks = Checks::learn(&noisy(2_000), &[], Some(0.05)).unwrap();
+    let checks = Checks::learn(
+        &noisy(2_000),
+        &[],
+        tracelore_monitor::Allowance { false_alarms: Some(0.05), faulty: None },
+    )
+    .unwrap();
     let held_out = noisy(10_000);
     let share = Checker::calibrated(&checks, held_out.schema())
         .unwrap()
@@ -212,11 +217,11 @@ fn the_rate_is_kept_on_noisy_traces_or_said_to_be_unsupported() {
         / 10_000.0;
     assert!(checks.calibration().is_supported() && (0.02..0.065).contains(&share), "{share}");
 
-    let thin = Checks::learn(&noisy(30), &[], None).unwrap();
+    let thin = Checks::learn(&noisy(30), &[], Default::default()).unwrap();
     assert!(
         thin.calibration()
             .to_string()
-            .ends_with("cannot support the 0.1% asked for: that takes at least 999 traces.")
+            .ends_with("cannot support the ceiling of 0.1%: that takes at least 999 traces.")
     );
 }
 
@@ -248,8 +253,8 @@ impl Parts for Scattered {
 fn the_checks_do_not_depend_on_the_cut_and_survive_their_file() {
     let log = log_of(&jobs(500, &mut rng(7)), Semantics::Complete);
     let rules = tracelore_rules::learn(&log, 0.1).unwrap().rules;
-    let checks = Checks::learn(&log, &rules, None).unwrap();
-    assert_eq!(checks, Checks::learn(&Scattered(log), &rules, None).unwrap());
+    let checks = Checks::learn(&log, &rules, Default::default()).unwrap();
+    assert_eq!(checks, Checks::learn(&Scattered(log), &rules, Default::default()).unwrap());
 
     let json = serde_json::to_string(&checks).unwrap();
     assert_eq!(checks, serde_json::from_str(&json).unwrap());

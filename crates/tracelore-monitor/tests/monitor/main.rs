@@ -79,7 +79,8 @@ fn bus(rng: &mut Pcg64) -> Timed {
 
 /// Checks with the listed rules, as `learn` makes them.
 fn learn(log: &Log) -> Checks {
-    Checks::learn(log, &tracelore_rules::learn(log, 0.1).unwrap().rules, None).unwrap()
+    Checks::learn(log, &tracelore_rules::learn(log, 0.1).unwrap().rules, Default::default())
+        .unwrap()
 }
 
 fn findings(checks: &Checks, log: &Log) -> Vec<Finding> {

@@ -55,7 +55,8 @@ fn graph(machine: &Machine, steps: Steps) -> Graph {
                 }
                 Steps::Events => letters.iter().map(|&atom| ("", atoms[atom].clone())).collect(),
                 Steps::Signals => {
-                    cubes(&letters, atoms).into_iter().map(|cube| ("", cube)).collect()
+                    let cubes = machine.cubes(|class| dfa.next(from, class) == to);
+                    cubes.enumerate().map(alternative).collect()
                 }
             };
             if lines.len() > MAX_LINES {
@@ -78,27 +79,11 @@ fn graph(machine: &Machine, steps: Steps) -> Graph {
     Graph { states: dfa.states().map(state).collect(), arrows }
 }
 
-/// Alternatives such as `a, not b` that together hold in exactly these valuations, ascending.
-fn cubes(valuations: &[usize], atoms: &[String]) -> Vec<String> {
-    let (mut uncovered, mut cubes) = (valuations.to_vec(), Vec::new());
-    while let Some(&bits) = uncovered.first() {
-        let agrees = |other: usize, free: usize| (other ^ bits) & !free == 0;
-        let is_inside = |free: usize| {
-            valuations.iter().filter(|&&other| agrees(other, free)).count()
-                == 1 << free.count_ones()
-        };
-        let widen = |free: usize, atom: usize| {
-            if is_inside(free | 1 << atom) { free | 1 << atom } else { free }
-        };
-        let free: usize = (0..atoms.len()).fold(0, widen);
-        uncovered.retain(|&other| !agrees(other, free));
-        let fixed = (0..atoms.len()).filter(|atom| free >> atom & 1 == 0);
-        let sign = |atom| if bits >> atom & 1 == 1 { "" } else { "not " };
-        let or = if cubes.is_empty() { "" } else { "or " };
-        let literals = fixed.map(|atom| format!("{}{}", sign(atom), atoms[atom])).join(" and ");
-        cubes.push(format!("{or}{literals}"));
-    }
-    cubes
+/// One of several alternatives: `or a and not b`.
+fn alternative((place, cube): (usize, Vec<(&str, bool)>)) -> (&'static str, String) {
+    let literal = |(name, value)| format!("{}{name}", if value { "" } else { "not " });
+    let or = if place == 0 { "" } else { "or " };
+    ("", format!("{or}{}", cube.into_iter().map(literal).join(" and ")))
 }
 
 #[cfg(test)]

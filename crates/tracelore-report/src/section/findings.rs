@@ -6,32 +6,32 @@ use tracelore_log::text::{counted, grouped};
 use super::{meter, pager};
 use crate::Checked;
 
-const TOP_RULES: usize = 5;
+const TOP_CAUSES: usize = 6;
 /// The script shows this many findings at once, and so few need no totals.
 const PAGE: usize = 10;
 
-pub fn findings(checked: &Checked) -> Option<Markup> {
-    let totals = checked.report.summary.by_rule();
-    let most = totals.first()?.findings as f64;
-    let rest = totals.get(TOP_RULES..).unwrap_or_default();
+pub fn findings(Checked { report, causes, .. }: &Checked) -> Option<Markup> {
+    let most = causes.iter().map(|cause| cause.leads.len()).max()? as f64;
+    let rest = causes.get(TOP_CAUSES..).unwrap_or_default();
+    let unit = if report.is_of_streams { "finding" } else { "trace" };
     Some(html! {
         p.intro {
             "Each is a place where the log left normal behaviour. Open one to see it on a timeline."
         }
-        @if checked.report.findings.len() > PAGE {
+        @if report.findings.len() > PAGE {
             div.card.causes {
-                h3 { "Broken most often" }
-                @for total in totals.iter().take(TOP_RULES) {
-                    button type="button" aria-pressed="false" data-rule=(total.rule) {
-                        b { (grouped(total.findings)) }
-                        (meter(total.findings as f64 / most))
-                        span.sentence { (total.text) }
+                h3 { "The commonest causes, by " (unit) "s" }
+                @for (place, cause) in causes.iter().take(TOP_CAUSES).enumerate() {
+                    button type="button" aria-pressed="false" data-cause=(place) {
+                        b { (grouped(cause.leads.len() as u64)) }
+                        (meter(cause.leads.len() as f64 / most))
+                        span.sentence { (cause.title()) }
                     }
                 }
                 @if !rest.is_empty() {
                     p.note {
-                        "… and " (counted(rest.iter().map(|total| total.findings).sum(), "finding"))
-                        " of " (counted(rest.len() as u64, "other check")) "."
+                        "… and " (counted(rest.iter().map(|cause| cause.leads.len() as u64).sum(), unit))
+                        " with " (counted(rest.len() as u64, "other cause")) "."
                     }
                 }
             }
@@ -43,7 +43,7 @@ pub fn findings(checked: &Checked) -> Option<Markup> {
                 label {
                     "Order"
                     select {
-                        option value="varied" { "each rule in turn" }
+                        option value="varied" { "each cause in turn" }
                         option value="telling" { "most telling first" }
                         option value="log" { "as in the log" }
                     }

@@ -22,7 +22,7 @@ pub fn summary(model: &Model, checked: Option<&Checked>) -> Markup {
     html! {
         @match found {
             None => h1 { (counted(rules, "rule")) " learned from " (counted(training.traces, noun)) },
-            Some(found) => h1.bad[found.findings() > 0].good[found.findings() == 0] {
+            Some(found) => h1.bad[found.findings > 0].good[found.findings == 0] {
                 (verdict(found, model))
             },
         }
@@ -40,7 +40,7 @@ pub fn summary(model: &Model, checked: Option<&Checked>) -> Markup {
         }
         dl.tiles {
             @if let Some(found) = found {
-                (tile("Findings", grouped(found.findings()), format!("in {} checked", counted(found.events, step))))
+                (tile("Findings", grouped(found.findings), format!("in {} checked", counted(found.events, step))))
             }
             (tile("Rules", grouped(rules), format!("{} never broken in training", grouped(unbroken))))
             (tile(
@@ -61,8 +61,8 @@ pub fn summary(model: &Model, checked: Option<&Checked>) -> Markup {
             }
             @if model.clock.is_some_and(|clock| !clock.dated) { " Times are in the log’s own unit." }
         }
-        @if let Some(Checked { notes, report, .. }) = checked {
-            @for note in notes { p.note { "Note: " (note) "." } }
+        @if let Some(Checked { report, .. }) = checked {
+            @for note in &report.notes { p.note { "Note: " (note) "." } }
             @if !report.open.is_empty() {
                 p.note {
                     "The log ended with " (counted(report.open.len() as u64, "response"))
@@ -75,7 +75,7 @@ pub fn summary(model: &Model, checked: Option<&Checked>) -> Markup {
 
 fn verdict(found: &Summary, model: &Model) -> String {
     let traces = counted(found.traces, trace_noun(model));
-    match found.findings() {
+    match found.findings {
         0 => format!("Nothing unusual in {traces}"),
         findings if model.counts_triggers() => {
             let steps = counted(found.events, if model.boolean { "step" } else { "event" });

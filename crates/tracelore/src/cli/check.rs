@@ -7,8 +7,8 @@ use std::{fs, num::NonZeroUsize, path::PathBuf};
 
 use anyhow::Context;
 use tracelore_log::{Schema, Semantics};
-use tracelore_model::Model;
-use tracelore_monitor::{Checker, UserRule};
+use tracelore_model::{CheckOptions, Model};
+use tracelore_monitor::{Checker, Summary, UserRule};
 use tracelore_read::{ReadOptions, parse_duration};
 
 use super::{
@@ -43,7 +43,7 @@ pub struct Args {
     /// List every violation, also where several have one cause
     #[arg(long)]
     all: bool,
-    /// How many findings to print as text [default: 20, or all with --all]
+    /// How many causes, or findings of your own rules, to print as text [default: 20, or all with --all]
     #[arg(long, value_name = "N", conflicts_with = "follow")]
     top: Option<usize>,
     /// Report each finding as soon as it is certain, from a growing file or a pipe
@@ -64,20 +64,34 @@ pub struct Args {
 
 pub fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
     let against = Against::load(&args)?;
-    let summary = if args.follow {
-        live::follow(&against, out)?
-    } else {
-        let log = args.input.read(Some(&against.reading()?))?.log;
-        let rules = against.user_rules(|name| log.alphabet().find(name).is_some())?;
-        UserRule::unknown_names(&rules, log.alphabet().names()).iter().for_each(note);
-        let report = against.checker(&rules, log.schema())?.check(&log);
-        let top = args.top.unwrap_or(if args.all { usize::MAX } else { 20 });
-        print::findings(&report.findings, top, out)?;
-        print::open(&report.open, against.lists_open(), top, out)?;
-        report.summary
-    };
-    print::summary(&summary, out)?;
-    Ok(if summary.findings() > 0 { Outcome::Found } else { Outcome::Fine })
+    let summary = if args.follow { live::follow(&against, out)? } else { whole(&against, out)? };
+    Ok(if summary.findings > 0 { Outcome::Found } else { Outcome::Fine })
+}
+
+fn whole(against: &Against<'_>, out: &mut Output) -> anyhow::Result<Summary> {
+    let args = against.args;
+    let log = args.input.read(Some(&against.reading()?))?.log;
+    let rules = against.user_rules(|name| log.alphabet().find(name).is_some())?;
+    let report = against.checker(&rules, log.schema())?.check(&log);
+    report.notes.iter().for_each(note);
+    let top = args.top.unwrap_or(if args.all { usize::MAX } else { 20 });
+    match against.model.as_ref().filter(|_| !(args.all || args.listed || out.wants_json)) {
+        Some(model) => {
+            if report.findings.is_empty() && model.took_as_normal(&log) {
+                note(
+                    "the model takes all of its training log as normal; to find failed runs in that log, learn with --faulty SHARE",
+                );
+            }
+            print::open(&report.open, false, top, out)?;
+            print::causes(&report, top, out)?;
+        }
+        None => {
+            print::findings(&report.findings, top, out)?;
+            print::open(&report.open, against.lists_open(), top, out)?;
+            print::rule_totals(&report.summary, out)?;
+        }
+    }
+    Ok(report.summary)
 }
 
 /// What the input is checked against.
@@ -136,15 +150,11 @@ impl<'a> Against<'a> {
     }
 
     fn checker(&self, rules: &[UserRule], schema: &Schema) -> anyhow::Result<Checker> {
-        let checker = match &self.model {
+        let options = CheckOptions { listed: self.args.listed, all: self.args.all };
+        Ok(match &self.model {
             None => Checker::of_rules(rules, schema)?,
-            Some(model) if self.args.listed => {
-                Checker::listed(&model.rules, &model.checks, schema)?
-            }
-            Some(model) => Checker::calibrated(&model.checks, schema)?,
-        };
-        checker.notes().iter().for_each(note);
-        Ok(if self.args.all { checker.with_every_violation() } else { checker })
+            Some(model) => model.checker(schema, options)?,
+        })
     }
 
     /// Open obligations are the only verdict on a user's response in a stream. A model has

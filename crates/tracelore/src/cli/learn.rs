@@ -27,6 +27,10 @@ pub struct Args {
     /// The most normal traces that `check` may flag [default: 0.001, or 0.0001 of a stream's events]
     #[arg(long, value_name = "RATE", value_parser = share)]
     false_alarms: Option<f64>,
+    /// Good and failed runs are mixed: set aside the most unusual traces, up to this share, so that
+    /// `check` flags them
+    #[arg(long, value_name = "SHARE", value_parser = share)]
+    faulty: Option<f64>,
     /// How many rules to print as text
     #[arg(long, value_name = "N", default_value_t = 20)]
     top: usize,
@@ -37,7 +41,11 @@ pub struct Args {
 pub fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
     spare_inputs(args.output.iter().chain(&args.report), &args.input.paths()?)?;
     let input = args.input.read(None)?;
-    let options = LearnOptions { tolerance: args.tolerance, false_alarms: args.false_alarms };
+    let options = LearnOptions {
+        tolerance: args.tolerance,
+        false_alarms: args.false_alarms,
+        faulty: args.faulty,
+    };
     let model = Model::learn_from(&input, options)?;
     if let Some(path) = &args.output {
         model.save(path)?;

@@ -3,15 +3,13 @@
 use std::io::{self, Write};
 
 use itertools::Itertools;
-use serde::Serialize;
 use tracelore_log::text::{counted, grouped};
 use tracelore_log::{Log, Semantics};
-use tracelore_timing::{
-    Automaton, Behaviour, BehaviourTemplate, BoundRule, Filter, Pattern, Trie, TrieOptions,
-};
+use tracelore_timing::{Automaton, Behaviour, BoundRule, Pattern, Trie};
 
 use super::input::InputArgs;
 use super::output::{Outcome, Output, note, share};
+use crate::{PatternOptions, Patterns, patterns};
 
 /// List the sequences of events that dominate a log, with bounds on their delays
 #[derive(clap::Args)]
@@ -20,10 +18,10 @@ use super::output::{Outcome, Output, note, share};
 )]
 pub struct Args {
     /// The most events in a pattern
-    #[arg(long, value_name = "D", default_value_t = TrieOptions::default().depth)]
+    #[arg(long, value_name = "D", default_value_t = PatternOptions::default().depth)]
     depth: usize,
     /// The least probability of each step after the first
-    #[arg(long, value_name = "P", value_parser = share, default_value_t = TrieOptions::default().threshold)]
+    #[arg(long, value_name = "P", value_parser = share, default_value_t = PatternOptions::default().threshold)]
     threshold: f64,
     /// How delays give bounds: sigma:K, quantiles:LOW,HIGH, min-max, or modes for skewed delays and
     /// those with two modes
@@ -64,25 +62,21 @@ enum Kind {
     Compact,
 }
 
-#[derive(Serialize)]
-struct Found {
-    patterns: Vec<Pattern>,
-    behaviours: Vec<Behaviour>,
-}
-
 pub fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
     let log = args.input.read(None)?.log;
-    let min_count =
-        args.min_count.unwrap_or(if args.all { 0 } else { TrieOptions::ENOUGH_WINDOWS });
-    let options = TrieOptions {
+    let options = PatternOptions {
         depth: args.depth,
         threshold: args.threshold,
-        min_count,
         bounds: args.bounds.clone(),
+        all: args.all,
+        min_count: args.min_count,
+        min_support: args.min_support,
+        min_confidence: args.min_confidence,
+        templates: args.template.clone(),
     };
     if let Some(kind) = args.automaton {
         let automaton = match kind {
-            Kind::Trie => Trie::build(&log, &options)?.automaton(),
+            Kind::Trie => Trie::build(&log, &options.trie())?.automaton(),
             Kind::Compact => Automaton::compact(&log, &options.bounds),
         };
         if out.wants_json {
@@ -93,25 +87,7 @@ pub fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
         return Ok(Outcome::Fine);
     }
 
-    let templates = match &args.template[..] {
-        [] => BehaviourTemplate::library(),
-        texts => {
-            texts.iter().map(|text| BehaviourTemplate::parse(text, log.alphabet())).try_collect()?
-        }
-    };
-    let filter = Filter { min_support: args.min_support, min_confidence: args.min_confidence };
-    let trie = Trie::build(&log, &options)?;
-    let found = if args.all {
-        Found {
-            patterns: trie.all_patterns(filter),
-            behaviours: trie.all_behaviours(&templates, filter),
-        }
-    } else {
-        Found {
-            patterns: trie.main_patterns(filter),
-            behaviours: trie.main_behaviours(&templates, filter),
-        }
-    };
+    let found = patterns(&log, &options)?;
     if out.wants_json {
         out.json(&found)?;
     } else if found.patterns.is_empty() {
@@ -122,12 +98,8 @@ pub fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
     Ok(Outcome::Fine)
 }
 
-fn print(found: &Found, args: &Args, log: &Log, out: &mut Output) -> io::Result<()> {
+fn print(found: &Patterns, args: &Args, log: &Log, out: &mut Output) -> io::Result<()> {
     let top = args.top.unwrap_or(if args.all { usize::MAX } else { 15 });
-    let more = |out: &mut Output, rows: usize| match rows.saturating_sub(top) {
-        0 => Ok(()),
-        more => out.line(format!("and {} more; --top or --json lists them", grouped(more as u64))),
-    };
     let figures = |pattern: &Pattern| {
         let Pattern { probability, support, confidence, .. } = pattern;
         format!(
@@ -142,7 +114,7 @@ fn print(found: &Found, args: &Args, log: &Log, out: &mut Output) -> io::Result<
         for pattern in found.patterns.iter().take(top) {
             out.line(format!("{}  {}", figures(pattern), pattern.notation(log.clock())))?;
         }
-        more(out, found.patterns.len())?;
+        out.more(found.patterns.len(), top, "pattern")?;
         out.line("")?;
     }
     let rows = match args.all || !args.template.is_empty() {
@@ -164,7 +136,7 @@ fn print(found: &Found, args: &Args, log: &Log, out: &mut Output) -> io::Result<
             ))?;
         }
     }
-    more(out, rows.len())
+    out.more(rows.len(), top, "behaviour")
 }
 
 fn describe(row: &Behaviour, log: &Log) -> String {

@@ -2,16 +2,19 @@
 
 use std::{io, num::NonZeroUsize, path::PathBuf};
 
-use anyhow::ensure;
-use serde::Serialize;
+use anyhow::Context;
 use tracelore_log::text::{counted, grouped};
-use tracelore_log::{Clock, Log, Trace};
-use tracelore_model::Model;
+use tracelore_log::{Clock, Log};
+use tracelore_model::{self as model, Model, PredictOptions, Prediction};
 use tracelore_read::parse_duration;
-use tracelore_timing::{Bounds, Next, Score};
+use tracelore_timing::{Bounds, Score};
 
 use super::input::InputArgs;
 use super::output::{Outcome, Output, note};
+
+/// By default, text shows at most so many events, and after the first only those this likely.
+const TOP: usize = 5;
+const LEAST: f64 = 0.005;
 
 /// Say what comes next in each trace, and when
 #[derive(clap::Args)]
@@ -20,7 +23,7 @@ use super::output::{Outcome, Output, note};
 )]
 pub struct Args {
     /// A model that `learn` wrote
-    #[arg(long)]
+    #[arg(long, short)]
     model: PathBuf,
     /// Predict after every event, not only after the last of each trace
     #[arg(long)]
@@ -38,90 +41,38 @@ pub struct Args {
     input: InputArgs,
 }
 
-#[derive(Serialize)]
-struct Prediction<'a> {
-    file: &'a str,
-    case: &'a str,
-    position: usize,
-    next: Vec<Row<'a>>,
-}
-
-#[derive(Serialize)]
-struct Row<'a> {
-    #[serde(flatten)]
-    next: &'a Next<'a>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    within: Option<Option<f64>>,
-}
-
 pub fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
     let model = Model::load(&args.model)?;
-    let predictor = &model.timing.predictor;
-    ensure!(
-        args.within.is_none() || model.clock.is_some(),
-        "--within needs a model of a log with times"
-    );
     let log = args.input.read(Some(&model.reading))?.log;
-    let forecaster = predictor.for_schema(log.schema());
-    if model.clock.is_some() && forecaster.clock().is_none() {
-        note("the log lacks times of the model's kind, so only the order of its events is used");
-    }
-    if args.score {
-        let score = predictor.score(&log);
-        if out.wants_json {
-            out.json(&score)?
-        } else {
-            print_score(&score, out)?
-        }
-        return Ok(Outcome::Fine);
-    }
-    for trace in log.traces() {
-        let skipped = if args.each { 0 } else { trace.len().saturating_sub(1) };
-        for (step, forecast) in (skipped..).zip(forecaster.starting_at(trace, skipped)) {
-            let shown = match args.top {
-                Some(top) => top.get(),
-                None if out.wants_json => forecast.len(),
-                None => {
-                    forecast.iter().take(5).filter(|next| next.probability >= 0.005).count().max(1)
+    let top = args.top.map(NonZeroUsize::get).or((!out.wants_json).then_some(TOP));
+    let options = PredictOptions { each: args.each, within: args.within, top };
+    let predictions = model.predict(&log, options).context("cannot use --within")?;
+    predictions.notes().iter().for_each(note);
+    match (args.score, out.wants_json) {
+        (true, true) => out.json(&model.timing.predictor.score(&log))?,
+        (true, false) => print_score(&model.timing.predictor.score(&log), out)?,
+        (false, true) => predictions.iter().try_for_each(|prediction| out.json(&prediction))?,
+        (false, false) => {
+            for prediction in predictions.iter() {
+                out.line(heading(&prediction, &log))?;
+                for (place, row) in prediction.next.iter().enumerate() {
+                    if place == 0 || args.top.is_some() || row.next.probability >= LEAST {
+                        out.line(line(row, model.clock, args.within))?;
+                    }
                 }
-            };
-            let row = |next| Row {
-                next,
-                within: args.within.map(|limit| Next::probability_within(next, limit)),
-            };
-            let next = forecast.iter().take(shown).map(row).collect();
-            let prediction = Prediction {
-                file: trace.place(step).file,
-                case: trace.case(),
-                position: step + 1,
-                next,
-            };
-            if out.wants_json {
-                out.json(&prediction)?;
-            } else {
-                out.line(heading(&log, trace, step))?;
-                prediction
-                    .next
-                    .iter()
-                    .try_for_each(|row| out.line(line(row, model.clock, args.within)))?;
             }
         }
     }
     Ok(Outcome::Fine)
 }
 
-fn heading(log: &Log, trace: Trace<'_>, step: usize) -> String {
-    let (place, event) = (trace.place(step), log.alphabet().label(trace.letters()[step]));
-    format!(
-        "{}:{}: case {}, after {event} (event {})",
-        place.file,
-        place.line,
-        trace.case(),
-        grouped(step as u64 + 1)
-    )
+fn heading(prediction: &Prediction<'_>, log: &Log) -> String {
+    let Prediction { file, line, case, position, letter, .. } = *prediction;
+    let (event, position) = (log.alphabet().label(letter), grouped(position as u64));
+    format!("{file}:{line}: case {case}, after {event} (event {position})")
 }
 
-fn line(row: &Row<'_>, clock: Option<Clock>, limit: Option<f64>) -> String {
+fn line(row: &model::Outcome<'_>, clock: Option<Clock>, limit: Option<f64>) -> String {
     let mut line =
         format!("{:>8}  {}", percent(row.next.probability), row.next.event.unwrap_or("(the end)"));
     if let (Some([low, high]), Some(clock)) = (row.next.delay, clock) {

@@ -46,8 +46,11 @@ pub fn follow(against: &Against<'_>, out: &mut Output) -> anyhow::Result<Summary
         live.monitor.iter_mut().for_each(Monitor::finish);
     }
     live.pass_on()?;
-    let Some(monitor) = live.monitor else { return Ok(Summary::default()) };
-    UserRule::unknown_names(&live.rules, &Vec::from_iter(live.names)).iter().for_each(note);
+    let Some(monitor) = live.monitor else {
+        print::rule_totals(&Summary::default(), out)?;
+        return Ok(Summary::default());
+    };
+    monitor.checker().unknown_names(&Vec::from_iter(live.names)).iter().for_each(note);
     if is_interrupted {
         note(format!(
             "interrupted with {} open, whose end is not judged",
@@ -55,6 +58,7 @@ pub fn follow(against: &Against<'_>, out: &mut Output) -> anyhow::Result<Summary
         ));
     }
     monitor.losses().notes(monitor.max_cases()).iter().for_each(note);
+    print::rule_totals(&monitor.summary(), out)?;
     Ok(monitor.summary())
 }
 
@@ -129,6 +133,7 @@ impl Sink for Live<'_> {
             let checker = self
                 .against
                 .checker(&self.rules, &Schema { alphabet, clock, semantics: source.semantics })?;
+            checker.notes().iter().for_each(note);
             let bounds = Bounds {
                 max_cases: self.against.args.max_cases.map(NonZeroUsize::get),
                 idle: self.against.args.idle,
