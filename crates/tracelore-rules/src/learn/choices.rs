@@ -217,10 +217,16 @@ fn covers(
     tolerance: f64,
 ) -> Vec<Vec<Symbol>> {
     windows.truncate(u128::BITS as usize);
-    let mut found = vec![(0u128, 0u32); corpus.end() + 1];
+    // For each event in them, the windows that have it and its count.
+    let (mut found, mut places) =
+        (Vec::<(Symbol, u128, u32)>::new(), vec![u32::MAX; corpus.end() + 1]);
     for (bit, window) in windows.iter().enumerate() {
-        for &symbol in &corpus.text[window.clone()] {
-            let (windows, count) = &mut found[symbol as usize];
+        for symbol in corpus.text[window.clone()].iter().map(|&symbol| symbol as usize) {
+            if places[symbol] == u32::MAX {
+                places[symbol] = found.len() as u32;
+                found.push((symbol, 0, 0));
+            }
+            let (_, windows, count) = &mut found[places[symbol] as usize];
             (*windows, *count) = (*windows | 1 << bit, *count + 1);
         }
     }
@@ -229,32 +235,29 @@ fn covers(
         f64::from((all & !covered).count_ones()) <= tolerance * windows.len() as f64
     };
     // An event that is enough alone makes a plain rule, which the screen finds.
-    let events = corpus
-        .present()
-        .filter(|&event| Some(event) != except && found[event].0 != 0 && !is_enough(found[event].0))
-        .collect_vec();
-
-    let events = events
-        .into_iter()
-        .k_largest_by_key(MAX_CONSIDERED, |&event| (found[event].0.count_ones(), Reverse(event)))
-        .collect_vec();
+    found.retain(|&(event, windows, _)| {
+        event != corpus.end() && Some(event) != except && !is_enough(windows)
+    });
+    if found.len() > MAX_CONSIDERED {
+        found.select_nth_unstable_by_key(MAX_CONSIDERED, |&(event, windows, _)| {
+            (Reverse(windows.count_ones()), event)
+        });
+        found.truncate(MAX_CONSIDERED);
+    }
     let mut sets = Vec::new();
     for prefers_precise in [false, true] {
         let (mut set, mut covered) = (Vec::new(), 0u128);
         while set.len() < MAX_ALTERNATIVES && covered != all {
-            let merit = |&event: &Symbol| {
-                let fresh = u64::from((found[event].0 & !covered).count_ones());
-                let precision =
-                    if prefers_precise { (fresh << 20) / u64::from(found[event].1 + 4) } else { 0 };
-                (precision, fresh, Reverse((corpus.frequency[event], event)))
+            let merit = |&(event, windows, count): &(Symbol, u128, u32)| {
+                let fresh = (windows & !covered).count_ones();
+                let precision = if prefers_precise { (fresh << 20) / (count + 4) } else { 0 };
+                (precision, fresh, Reverse((corpus.frequency[event], event)), windows)
             };
-            let Some(&best) =
-                events.iter().max_by_key(|event| merit(event)).filter(|event| merit(event).1 > 0)
-            else {
+            let Some((_, 1.., Reverse((_, best)), windows)) = found.iter().map(merit).max() else {
                 break;
             };
             set.push(best);
-            covered |= found[best].0;
+            covered |= windows;
             if is_enough(covered) {
                 sets.push(set.iter().copied().sorted().collect_vec());
             }

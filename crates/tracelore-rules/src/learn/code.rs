@@ -4,6 +4,8 @@
 //! their frequency. A rule saves bits by forbidding symbols that were still allowed. No product
 //! of the rules is built, and a rule that forbids nothing new saves nothing.
 
+use std::sync::OnceLock;
+
 use tracelore_automata::State;
 
 use super::candidate::{Candidate, Reach, Stretch};
@@ -13,20 +15,37 @@ use super::shape::OTHER;
 
 pub struct Code<'a> {
     pub corpus: &'a Corpus,
-    /// The bytes of a row, which has one bit for each symbol.
-    width: usize,
     /// Each symbol's frequency; for the end of a trace, its frequency where it is allowed.
     weights: Vec<u32>,
-    /// For each byte of a row, the frequency of each set of its eight symbols.
+    /// A step's row has a bit for each symbol. For each byte of a row, the frequency of each set of its eight symbols.
     byte_mass: Vec<[u32; 256]>,
-    /// For each step, the symbols that no rule forbids.
-    allowed: Vec<u8>,
-    /// For each step, the symbols that at most one rule forbids.
-    nearly_allowed: Vec<u8>,
+    /// The first 64 symbols of every step's row, then the next 64, and so on: most rules name few
+    /// symbols at many steps.
+    cells: Vec<Cell>,
     /// For each step, the frequency of the allowed symbols.
     mass: Vec<u32>,
     /// A sample of all steps.
     everywhere: Vec<Point>,
+    /// How often it expects each symbol, once that has been asked.
+    expected: Vec<OnceLock<f32>>,
+}
+
+/// One bit for each of 64 symbols at one step.
+#[derive(Clone, Copy)]
+struct Cell {
+    /// No rule forbids them.
+    allowed: u64,
+    /// At most one rule does.
+    nearly_allowed: u64,
+}
+
+impl Cell {
+    const FREE: Self = Self { allowed: u64::MAX, nearly_allowed: u64::MAX };
+
+    fn forbid(&mut self, symbols: u64) {
+        self.nearly_allowed &= self.allowed | !symbols;
+        self.allowed &= !symbols;
+    }
 }
 
 const EXACT_STEPS: usize = 40_000;
@@ -78,15 +97,13 @@ impl Bans {
 impl<'a> Code<'a> {
     /// The code with no rules.
     pub fn new(corpus: &'a Corpus) -> Self {
-        let (width, steps) = (corpus.frequency.len().div_ceil(8), corpus.text.len());
-
+        let (words, steps) = (corpus.frequency.len().div_ceil(64), corpus.text.len());
         let mut code = Self {
             corpus,
-            width,
             weights: corpus.frequency.clone(),
             byte_mass: corpus.frequency.chunks(8).map(masses_of_sets).collect(),
-            allowed: vec![0; width * steps],
-            nearly_allowed: vec![0; width * steps],
+            cells: vec![Cell::FREE; words * steps],
+            expected: Vec::new(),
             mass: vec![0; steps],
             everywhere: points(
                 &corpus.traces.iter().map(Stretch::of).collect::<Vec<_>>(),
@@ -100,7 +117,7 @@ impl<'a> Code<'a> {
 
     /// Forgets all rules.
     pub fn reset(&mut self) {
-        self.allowed.fill(u8::MAX);
+        self.cells.fill(Cell::FREE);
         self.mass.fill(self.corpus.total());
         let (corpus, end) = (self.corpus, self.corpus.end());
         self.set_end_weight(corpus.frequency[end]);
@@ -117,20 +134,19 @@ impl<'a> Code<'a> {
             .iter()
             .flat_map(|trace| trace.steps.start + 1..trace.steps.start + shortest)
         {
-            self.allowed[step * self.width + end / 8] &= !(1 << (end % 8));
+            let others = !(1 << (end % 64));
+            self.cells[end / 64 * self.mass.len() + step] =
+                Cell { allowed: others, nearly_allowed: others };
             self.mass[step] -= corpus.frequency[end];
         }
-        self.nearly_allowed.copy_from_slice(&self.allowed);
+
         self.refit_end();
     }
 
     /// How often the code expects a symbol.
     fn expected(&self, symbol: Symbol) -> f64 {
-        self.everywhere
-            .iter()
-            .map(|point| point.weight * self.share(point.step as usize, symbol))
-            .sum::<f32>()
-            .into()
+        let share = |point: &Point| point.weight * self.share(point.step as usize, symbol);
+        (*self.expected[symbol].get_or_init(|| self.everywhere.iter().map(share).sum())).into()
     }
 
     /// What a rule that confines an event saves beyond its gain, because the event is then likelier
@@ -159,6 +175,7 @@ impl<'a> Code<'a> {
     /// Unless its weight follows, the last of those rules seem to save nothing. Gives the bits saved.
     fn refit_end(&mut self) -> f64 {
         let end = self.corpus.end();
+        self.expected = vec![OnceLock::new(); end + 1];
         let (actual, weight) = (f64::from(self.corpus.frequency[end]), self.weights[end]);
         let factor = (actual / self.expected(end)).min(MAX_END_FACTOR * actual / f64::from(weight));
         if actual == 0.0 || factor < 1.2 {
@@ -166,13 +183,13 @@ impl<'a> Code<'a> {
         }
         let added = (f64::from(weight) * (factor - 1.0)) as u32;
         self.set_end_weight(weight + added);
+        self.expected[end].take();
+        let cells = &self.cells[end / 64 * self.mass.len()..];
         let mut change = 0.0;
         for trace in &self.corpus.traces {
             let mut sum = LogSum::default();
-            for step in trace
-                .steps
-                .clone()
-                .filter(|step| self.allowed[step * self.width + end / 8] >> (end % 8) & 1 == 1)
+            for step in
+                trace.steps.clone().filter(|step| cells[*step].allowed >> (end % 64) & 1 == 1)
             {
                 sum.add(1.0, self.mass[step] + added, self.mass[step]);
                 self.mass[step] += added;
@@ -190,23 +207,29 @@ impl<'a> Code<'a> {
     /// The probability that the code gives a symbol at a step.
     #[inline]
     pub fn share(&self, step: usize, symbol: Symbol) -> f32 {
-        let is_allowed = self.allowed[step * self.width + symbol / 8] >> (symbol % 8) & 1;
-        (self.weights[symbol] * u32::from(is_allowed)) as f32 / self.mass[step] as f32
+        let is_allowed = self.cell(step, symbol / 64).allowed >> (symbol % 64) & 1;
+        (self.weights[symbol] * is_allowed as u32) as f32 / self.mass[step] as f32
     }
 
     #[inline]
-    fn listed_mass(&self, rows: &[u8], step: usize, ban: &Ban) -> u32 {
-        let row = &rows[step * self.width..][..self.width];
-        ban.bytes
-            .iter()
-            .map(|&(byte, bits)| self.byte_mass[byte][usize::from(row[byte] & bits)])
-            .sum()
+    fn cell(&self, step: usize, word: usize) -> Cell {
+        self.cells[word * self.mass.len() + step]
+    }
+
+    /// The frequency of the symbols that a ban lists, among some of a step's.
+    #[inline]
+    fn listed_mass(&self, among: impl Fn(Cell) -> u64, step: usize, ban: &Ban) -> u32 {
+        let mass = |&(byte, bits): &(usize, u8)| {
+            let set = (among(self.cell(step, byte / 8)) >> (byte % 8 * 8)) as u8 & bits;
+            self.byte_mass[byte][usize::from(set)]
+        };
+        ban.bytes.iter().map(mass).sum()
     }
 
     /// The frequency of what a step would still allow under a ban.
     #[inline]
     fn mass_under(&self, step: usize, ban: &Ban) -> u32 {
-        let listed = self.listed_mass(&self.allowed, step, ban);
+        let listed = self.listed_mass(|cell| cell.allowed, step, ban);
         if ban.is_inverted { listed } else { self.mass[step] - listed }
     }
 
@@ -243,15 +266,15 @@ impl<'a> Code<'a> {
     /// The bits that would be lost without a rule that was applied.
     pub fn loss(&self, bans: &Bans, points: &[Point]) -> f64 {
         let whole = Ban {
-            bytes: (0..self.width).map(|byte| (byte, u8::MAX)).collect(),
+            bytes: (0..self.byte_mass.len()).map(|byte| (byte, u8::MAX)).collect(),
             is_inverted: false,
         };
         let mut sum = LogSum::default();
         for point in points {
             let (step, ban) = (point.step as usize, &bans.0[point.state.index()]);
-            let listed = self.listed_mass(&self.nearly_allowed, step, ban);
+            let listed = self.listed_mass(|cell| cell.nearly_allowed, step, ban);
             let only_its = if ban.is_inverted {
-                self.listed_mass(&self.nearly_allowed, step, &whole) - listed
+                self.listed_mass(|cell| cell.nearly_allowed, step, &whole) - listed
             } else {
                 listed
             };
@@ -262,31 +285,22 @@ impl<'a> Code<'a> {
 
     /// Adds a rule, and gives the bits that this saves beyond its [`Self::gain`].
     pub fn apply(&mut self, bans: &Bans, reach: &Reach) -> f64 {
-        let spread = |ban: &Ban| {
-            let mut row = vec![u8::MAX; self.width];
-            ban.bytes.iter().for_each(|&(byte, bits)| row[byte] = !bits);
-            row
+        let forbidden_words = |ban: &Ban| {
+            let mut row = vec![0u64; self.byte_mass.len().div_ceil(8)];
+            ban.bytes
+                .iter()
+                .for_each(|&(byte, bits)| row[byte / 8] |= u64::from(bits) << (byte % 8 * 8));
+            let row = row.into_iter().map(|listed| if ban.is_inverted { !listed } else { listed });
+            row.enumerate().filter(|&(_, symbols)| symbols != 0).collect::<Vec<_>>()
         };
-        let inverted_rows: Vec<_> = bans.0.iter().map(spread).collect();
+        let forbidden: Vec<_> = bans.0.iter().map(forbidden_words).collect();
         for stretch in &reach.stretches {
-            let ban = &bans.0[stretch.state.index()];
             for step in stretch.steps() {
-                self.mass[step] = self.mass_under(step, ban);
-                let allowed = &mut self.allowed[step * self.width..][..self.width];
-                let nearly = &mut self.nearly_allowed[step * self.width..][..self.width];
-                let forbid = |allowed: &mut u8, nearly: &mut u8, bits: u8| {
-                    *nearly &= *allowed | !bits;
-                    *allowed &= !bits;
-                };
-                if ban.is_inverted {
-                    let row = &inverted_rows[stretch.state.index()];
-                    itertools::izip!(allowed, nearly, row)
-                        .for_each(|(allowed, nearly, &bits)| forbid(allowed, nearly, bits));
-                } else {
-                    ban.bytes.iter().for_each(|&(byte, bits)| {
-                        forbid(&mut allowed[byte], &mut nearly[byte], bits)
-                    });
-                }
+                self.mass[step] = self.mass_under(step, &bans.0[stretch.state.index()]);
+            }
+            for &(word, symbols) in &forbidden[stretch.state.index()] {
+                let cells = &mut self.cells[word * self.mass.len()..][stretch.steps()];
+                cells.iter_mut().for_each(|cell| cell.forbid(symbols));
             }
         }
         self.refit_end()

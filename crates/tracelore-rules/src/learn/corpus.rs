@@ -27,6 +27,8 @@ pub struct Corpus {
     pub cases: Vec<u32>,
     /// How often each symbol occurs in all cases.
     pub frequency: Vec<u32>,
+    /// The logarithm of the steps between two occurrences of each symbol.
+    pub usual_gap: Vec<u32>,
     pub events: Vec<Occurrences>,
     total: u32,
 }
@@ -85,6 +87,7 @@ impl Corpus {
             traces: Vec::new(),
             cases,
             frequency: vec![0; types + 1],
+            usual_gap: Vec::new(),
             total: 0,
             events: vec![Occurrences::default(); types],
         };
@@ -92,6 +95,8 @@ impl Corpus {
             corpus.push(&letters[..letters.len().min(room)], letters.len() <= room, weight);
         }
         corpus.total = corpus.frequency.iter().sum();
+        let usual_gap = |&frequency: &u32| (corpus.total / frequency.max(1)).max(1).ilog2();
+        corpus.usual_gap = corpus.frequency.iter().map(usual_gap).collect();
         corpus.choose_probes();
         corpus
     }
@@ -170,6 +175,16 @@ impl Corpus {
 
     /// Marks the traces that have any of these events.
     pub fn traces_with(&self, events: impl IntoIterator<Item = Symbol>) -> Vec<bool> {
+        let events: Vec<Symbol> = events.into_iter().collect();
+        if events.len() > (self.end() / 4).max(8) {
+            // With so many, one of the first few steps of a trace tells.
+            let mut is_wanted = vec![false; self.end() + 1];
+            events.iter().for_each(|&event| is_wanted[event] = true);
+            let has = |run: &Run| {
+                self.text[run.steps.clone()].iter().any(|&symbol| is_wanted[symbol as usize])
+            };
+            return self.traces.iter().map(has).collect();
+        }
         let mut marks = vec![false; self.traces.len()];
         let traces = events.into_iter().flat_map(|event| &self.events[event].traces);
         traces.for_each(|&trace| marks[trace as usize] = true);

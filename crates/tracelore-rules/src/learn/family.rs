@@ -95,8 +95,9 @@ impl Family {
                 // Most families have no members, and that shows early.
                 let pace = |event: Symbol| most(event) * scanned / steps;
                 events.retain(|&event| {
-                    f64::from(breaks[event])
-                        <= most(event).min(pace(event) + 3.0 * pace(event).sqrt() + 2.0)
+                    breaks[event] == 0
+                        || f64::from(breaks[event])
+                            <= most(event).min(pace(event) + 3.0 * pace(event).sqrt() + 2.0)
                 });
                 checkpoint *= 2.0;
             }
@@ -104,7 +105,7 @@ impl Family {
                 return None;
             }
         }
-        let is_rare = |event: Symbol| f64::from(breaks[event]) <= most(event);
+        let is_rare = |event: Symbol| breaks[event] == 0 || f64::from(breaks[event]) <= most(event);
         let mut members = events
             .into_iter()
             .filter(|&event| is_rare(event))
@@ -124,7 +125,7 @@ impl Family {
 
         // "Until x, nothing but…" need not name x. "After x, nothing but…" must, if x repeats.
         let is_common = |&event: &Symbol| !is_rare(event) && (!is_trigger || is_free(event));
-        let common = Some(corpus.present().filter(is_common).collect_vec())
+        let common = Some(corpus.present().filter(is_common).take(MAX_ALLOWED + 1).collect_vec())
             .filter(|common| common.len() <= MAX_ALLOWED);
         let mut widest = open.clone();
         widest.slots[slot] = members.iter().map(|member| member.event).collect();

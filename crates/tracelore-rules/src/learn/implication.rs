@@ -77,10 +77,10 @@ fn counterexample(premises: &[&Clause<'_>], conclusion: &Clause<'_>) -> Option<V
 
 /// Whether one candidate implies another that names none but its events.
 pub fn subsumes(strong: &Candidate, weak: &Candidate) -> bool {
-    let events = || strong.slots.iter().flatten();
-    weak.slots.iter().flatten().all(|event| events().contains(event)) && {
-        let clause =
-            |candidate| Clause::new(0, candidate, events().max().map_or(0, |last| last + 1));
+    let is_named = |event| strong.slots.iter().any(|slot| slot.binary_search(event).is_ok());
+    weak.slots.iter().flatten().all(is_named) && {
+        let types = strong.slots.iter().flatten().max().map_or(0, |last| last + 1);
+        let clause = |candidate| Clause::new(0, candidate, types);
         counterexample(&[&clause(strong)], &clause(weak)).is_none()
     }
 }

@@ -19,12 +19,7 @@ pub struct Partners {
 
 pub fn partners(corpus: &Corpus, anchor: Symbol) -> &Partners {
     corpus.events[anchor].partners.get_or_init(|| {
-        let usual_gap = corpus
-            .frequency
-            .iter()
-            .map(|&frequency| (corpus.total() / frequency.max(1)).max(1).ilog2())
-            .collect_vec();
-        let (mut after, mut before) = (Nearness::new(&usual_gap), Nearness::new(&usual_gap));
+        let [mut after, mut before] = [(); 2].map(|()| Nearness::new(&corpus.usual_gap));
         let event = &corpus.events[anchor];
         let is_long = event.probes.iter().map(|probe| probe.steps.len()).sum::<usize>() > 5_000;
         let occurrences = event.probes.iter().flat_map(|probe| {
@@ -35,11 +30,13 @@ pub fn partners(corpus: &Corpus, anchor: Symbol) -> &Partners {
             before.read(corpus.text[steps.start..at].iter().rev(), anchor);
         }
         let ranked = |score: &dyn Fn(Symbol) -> u32| {
-            let others = corpus
-                .present()
-                .filter(|&other| other != anchor)
-                .map(|other| (Reverse(score(other)), other));
-            others.sorted_unstable().take(MAX_PARTNERS).map(|(_, other)| other).collect()
+            let others = corpus.present().filter(|&other| other != anchor);
+            let near = others
+                .clone()
+                .map(|other| (Reverse(score(other)), other))
+                .filter(|near| near.0.0 > 0);
+            let near = near.k_smallest_relaxed(MAX_PARTNERS).map(|(_, other)| other);
+            near.chain(others.filter(|&other| score(other) == 0)).take(MAX_PARTNERS).collect()
         };
         Partners {
             after: ranked(&|other| after.scores[other]),
@@ -49,7 +46,6 @@ pub fn partners(corpus: &Corpus, anchor: Symbol) -> &Partners {
 }
 
 struct Nearness<'a> {
-    /// The logarithm of the steps between two occurrences of each symbol.
     usual_gap: &'a [u32],
     scores: Vec<u32>,
     /// The latest reading that had each symbol.
