@@ -18,6 +18,8 @@ use super::shapes::SHAPES;
 /// How many tuples are tried. Up to 40 event types that is all triples, and up to 120 all pairs;
 /// beyond, each event meets its likeliest partners.
 const TUPLES: usize = 15_000;
+/// A short log cannot pay for a rule about events that are not near each other, so it gets fewer.
+const TRIPLES_A_STEP: usize = 2;
 
 static PAIRS: LazyLock<Vec<Abreast<1>>> = LazyLock::new(|| Abreast::all(&SHAPES.pairs));
 static TRIPLES: LazyLock<Vec<Abreast<4>>> = LazyLock::new(|| Abreast::all(&SHAPES.triples));
@@ -39,8 +41,11 @@ pub fn pairs(selector: &Selector<'_>, least: f64) -> Vec<Candidate> {
 
 /// The same over three events.
 pub fn triples(selector: &Selector<'_>) -> Vec<Candidate> {
-    let events = selector.code.corpus.present().count();
-    let partners = if events <= 40 { events } else { (TUPLES / events).isqrt().max(3) };
+    let corpus = selector.code.corpus;
+    let events = corpus.present().count();
+    let partners = if events <= 40 { events } else { (TUPLES / events).isqrt() };
+    let partners =
+        partners.min((2 * TRIPLES_A_STEP * corpus.total() as usize / events).isqrt()).max(3);
     let search = Search {
         selector,
         refunds: selector.refunds(),

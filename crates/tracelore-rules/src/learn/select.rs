@@ -37,7 +37,7 @@ const LOSS_POINTS: usize = 2_000;
 #[derive(Clone, Copy, PartialEq)]
 enum Goal {
     Any,
-    /// Plain library rules without exceptions.
+    /// Library rules about at most three events, without exceptions.
     Laws,
     /// So many laws that do not pay for themselves.
     Thin(usize),
@@ -134,7 +134,7 @@ impl<'a> Selector<'a> {
     fn sweep(&mut self, goal: Goal) {
         let (code, tolerance) = (&self.code, self.tolerance);
         let is_law = |contender: &Contender| {
-            !contender.is_inexact && !contender.is_family() && contender.candidate.effort() == 1.0
+            !contender.is_inexact && !contender.is_family() && contender.candidate.effort() < 1.5
         };
         let entry = |merit: f64, index: usize, chosen: usize| {
             ((merit * 1024.0) as i64, Reverse(index), chosen)
@@ -289,17 +289,18 @@ impl<'a> Selector<'a> {
         let (tendencies, laws): (Vec<_>, _) =
             std::mem::take(&mut self.chosen).into_iter().partition(Proven::has_exceptions);
         self.code.reset();
-        self.restate(laws);
+        self.restate(laws, 0.0);
         if !tendencies.is_empty() {
             self.sweep(Goal::Laws);
-            self.restate(tendencies);
+            self.restate(tendencies, self.least);
         }
     }
 
-    /// Adds rules in order, each with the bits that it saves given those before it.
-    fn restate(&mut self, rules: Vec<Proven>) {
+    /// Adds rules in order, each with the bits that it saves given those before it, if it then has
+    /// enough merit.
+    fn restate(&mut self, rules: Vec<Proven>, least: f64) {
         for mut rule in rules {
-            if rule.assess(&self.code) > 0.0 {
+            if rule.assess(&self.code) > least {
                 rule.bits += self.code.apply(&rule.bans, &rule.reach);
                 self.chosen.push(rule);
             }
