@@ -48,28 +48,14 @@ impl Schema {
         let alphabet = match (ours.is_boolean(), theirs.is_boolean()) {
             (false, false) => Alphabet::of_events(names),
             (true, true) => {
-                let both = [ours, theirs].map(|alphabet| valuations(alphabet, &names));
-                let both = both.into_iter().flatten().collect();
-                Alphabet::of_valuations(names, both)
+                let mut both = ours.over(&names);
+                theirs.over(&names).iter().for_each(|bits| _ = both.add(bits));
+                Alphabet::numbering(names, both).0
             }
             _ => return Err(SchemaError::Steps),
         };
         Ok(Schema { alphabet, clock, semantics: self.semantics })
     }
-}
-
-/// Each letter's bits over other propositions, of which those new to the alphabet are false.
-pub(crate) fn valuations(alphabet: &Alphabet, propositions: &[String]) -> Vec<Box<[u64]>> {
-    let own: Vec<Option<usize>> = propositions.iter().map(|name| alphabet.find(name)).collect();
-    let bits = |letter| {
-        let mut bits = vec![0u64; propositions.len().div_ceil(64)];
-        for (place, name) in own.iter().enumerate() {
-            let holds = name.is_some_and(|name| alphabet.holds(letter, name));
-            bits[place / 64] |= u64::from(holds) << (place % 64);
-        }
-        bits.into()
-    };
-    alphabet.letters().map(bits).collect()
 }
 
 impl Log {
@@ -104,8 +90,7 @@ impl Log {
                 own.names().iter().map(|name| Some(Letter(other.find(name)? as u32))).collect()
             }
             (true, true) if own.names().iter().all(|name| other.find(name).is_some()) => {
-                let valuations = valuations(own, other.names());
-                valuations.iter().map(|bits| other.find_valuation(bits)).collect()
+                own.over(other.names()).iter().map(|bits| other.find_valuation(bits)).collect()
             }
             _ => None,
         }

@@ -2,7 +2,10 @@
 
 use std::{borrow::Cow, cmp::Ordering};
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+
+use crate::valuations::{Valuations, ones, padded};
 
 /// One kind of step: an event type, or a set of true propositions.
 #[derive(
@@ -36,30 +39,23 @@ impl Alphabet {
 
     /// The alphabet of Boolean traces. Bit `i` of a valuation is proposition `i`.
     pub fn of_valuations(propositions: Vec<String>, valuations: Vec<Box<[u64]>>) -> Self {
-        Self::numbering(propositions, valuations.iter().map(|bits| &**bits)).0
+        let mut table = Valuations::default();
+        valuations.iter().for_each(|bits| _ = table.add(bits));
+        Self::numbering(propositions, table).0
     }
 
     /// The alphabet of Boolean traces, and its letter for each of the valuations.
-    pub(crate) fn numbering<'a>(
-        propositions: Vec<String>,
-        valuations: impl Iterator<Item = &'a [u64]>,
-    ) -> (Self, Vec<Letter>) {
-        let mut alphabet = Self { names: propositions, valuations: None };
-        let width = alphabet.width();
-        let given: Vec<u64> = valuations.flat_map(|bits| padded(bits, width)).collect();
-        let row = |index: usize| &given[index * width..][..width];
-        let mut order: Vec<(u64, usize)> = given.iter().copied().step_by(width).zip(0..).collect();
-        order.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| row(a.1).cmp(row(b.1))));
+    pub(crate) fn numbering(names: Vec<String>, valuations: Valuations) -> (Self, Vec<Letter>) {
+        let alphabet = Self { names, valuations: None };
+        let (rows, letters) = valuations.into_sorted(alphabet.width());
+        (Self { valuations: Some(rows), ..alphabet }, letters)
+    }
 
-        let (mut rows, mut letters) = (Vec::new(), vec![Letter::default(); order.len()]);
-        for (_, index) in order {
-            if !rows.ends_with(row(index)) {
-                rows.extend(row(index));
-            }
-            letters[index] = Letter((rows.len() / width - 1) as u32);
-        }
-        alphabet.valuations = Some(rows);
-        (alphabet, letters)
+    /// Each letter's bits over other propositions, of which those new to the alphabet are false.
+    pub(crate) fn over(&self, propositions: &[String]) -> Valuations {
+        let places: FxHashMap<&String, usize> = propositions.iter().zip(0..).collect();
+        let places: Vec<_> = self.names.iter().map(|name| places.get(name).copied()).collect();
+        Valuations::moving(self.letters().map(|letter| self.bits(letter)), &places)
     }
 
     /// The words in a row of valuations.
@@ -135,14 +131,22 @@ impl Alphabet {
         }
     }
 
+    /// The bits of a letter of Boolean traces, one for each name; none in an event log.
+    #[inline]
+    pub fn bits(&self, letter: Letter) -> &[u64] {
+        let width = self.width();
+        self.valuations.as_ref().map_or(&[], |rows| &rows[letter.index() * width..][..width])
+    }
+
+    /// The places of the names that are true in a step of this letter.
+    #[inline]
+    pub fn true_places(&self, letter: Letter) -> impl Iterator<Item = usize> + Clone {
+        (!self.is_boolean()).then_some(letter.index()).into_iter().chain(ones(self.bits(letter)))
+    }
+
     /// The names that are true in a step of this letter.
     pub fn true_names(&self, letter: Letter) -> impl Iterator<Item = &str> {
-        let candidates = if self.is_boolean() {
-            0..self.names.len()
-        } else {
-            letter.index()..letter.index() + 1
-        };
-        candidates.filter(move |&name| self.holds(letter, name)).map(|name| &*self.names[name])
+        self.true_places(letter).map(|name| &*self.names[name])
     }
 
     /// The event's name, or the true propositions as `{a, b}`.
@@ -154,8 +158,4 @@ impl Alphabet {
             }
         }
     }
-}
-
-fn padded(bits: &[u64], width: usize) -> impl Iterator<Item = u64> {
-    (0..width).map(|word| bits.get(word).copied().unwrap_or(0))
 }

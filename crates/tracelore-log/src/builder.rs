@@ -1,11 +1,8 @@
 //! Rows in any order to a log: grouped by case, stably sorted by time.
 
-use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
-
 use crate::log::{File, Head};
 use crate::ticks::Ticks;
-use crate::{Alphabet, Clock, Letter, Log, Names, Schema, Semantics, Time};
+use crate::{Alphabet, Clock, Letter, Log, Names, Schema, Semantics, Time, Valuations};
 
 /// A trace under construction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,8 +45,7 @@ pub enum BuildError {
 #[derive(Debug, Default)]
 pub struct LogBuilder {
     names: Names,
-    /// Without trailing zero words, because propositions may still be added.
-    valuations: Option<IndexSet<Box<[u64]>, FxBuildHasher>>,
+    valuations: Option<Valuations>,
     cases: Names,
     /// Until `finish`, `steps_end` counts the steps of each trace.
     heads: Vec<Head>,
@@ -96,11 +92,9 @@ impl LogBuilder {
     }
 
     /// The letter of a Boolean step, one bit per proposition, valid for [`Self::push`] only.
+    #[inline]
     pub fn valuation(&mut self, bits: &[u64]) -> Letter {
-        let bits = &bits[..bits.iter().rposition(|&word| word != 0).map_or(0, |last| last + 1)];
-        let valuations = self.valuations.get_or_insert_default();
-        let known = valuations.get_index_of(bits);
-        Letter(known.unwrap_or_else(|| valuations.insert_full(bits.into()).0) as u32)
+        Letter(self.valuations.get_or_insert_default().add(bits))
     }
 
     /// The same for the step at which these propositions are true. Those that are new are added.
@@ -226,10 +220,10 @@ impl LogBuilder {
     }
 
     /// The alphabet, and its letter for each of the builder's.
-    fn sorted_alphabet(&self) -> (Alphabet, Vec<Letter>) {
+    fn sorted_alphabet(&mut self) -> (Alphabet, Vec<Letter>) {
         let names = self.names.iter().map(str::to_owned).collect();
-        if let Some(valuations) = &self.valuations {
-            return Alphabet::numbering(names, valuations.iter().map(|bits| &**bits));
+        if let Some(valuations) = self.valuations.take() {
+            return Alphabet::numbering(names, valuations);
         }
         let alphabet = Alphabet::of_events(names);
         let places = self.names.iter().filter_map(|name| alphabet.find(name));

@@ -42,10 +42,11 @@ impl Log {
         }
         let names: Vec<String> =
             self.alphabet().names().iter().filter(|name| keep(name)).cloned().collect();
-        let valuations = crate::align::valuations(self.alphabet(), &names);
-        let alphabet = Alphabet::of_valuations(names, valuations.clone());
-        let renamed: Vec<Letter> =
-            valuations.iter().filter_map(|bits| alphabet.find_valuation(bits)).collect();
+        if names.len() == self.alphabet().names().len() {
+            return;
+        }
+        let valuations = self.alphabet().over(&names);
+        let (alphabet, renamed) = Alphabet::numbering(names, valuations);
         self.letters.iter_mut().for_each(|letter| *letter = renamed[letter.index()]);
         self.schema.alphabet = alphabet;
     }

@@ -26,6 +26,7 @@ mod semantics;
 pub mod text;
 mod ticks;
 mod time;
+mod valuations;
 mod variants;
 
 pub use align::SchemaError;
@@ -37,4 +38,5 @@ pub use rounds::{Part, Parts, PartsError, Round};
 pub use sample::Sample;
 pub use semantics::Semantics;
 pub use time::{Clock, Time};
+pub use valuations::Valuations;
 pub use variants::Variant;

@@ -105,6 +105,28 @@ impl Log {
         counts
     }
 
+    /// At how many steps each of the alphabet's names is true.
+    pub fn name_counts(&self) -> Vec<u64> {
+        let (alphabet, steps) = (self.alphabet(), self.letter_counts());
+        if !alphabet.is_boolean() {
+            return steps;
+        }
+        // The steps with each value of each byte: a few sums a letter, however many bits are set.
+        let mut bytes = vec![[0; 256]; alphabet.names().len().div_ceil(8)];
+        for (letter, steps) in alphabet.letters().zip(steps) {
+            for (word, tables) in alphabet.bits(letter).iter().zip(bytes.chunks_mut(8)) {
+                for (table, byte) in tables.iter_mut().zip(word.to_le_bytes()) {
+                    table[usize::from(byte)] += steps;
+                }
+            }
+        }
+        let count = |name: usize| {
+            let values = (0..256).filter(|value| value >> (name % 8) & 1 == 1);
+            values.map(|value| bytes[name / 8][value]).sum()
+        };
+        (0..alphabet.names().len()).map(count).collect()
+    }
+
     /// The ticks of [`Self::letters`], if there is a clock.
     pub fn times(&self) -> Option<&[i64]> {
         self.schema.clock.map(|_| &self.times[..])

@@ -118,6 +118,15 @@ impl Names {
     }
 }
 
+impl<S: AsRef<str>> FromIterator<S> for Names {
+    /// Numbers the names as [`Names::push`] does.
+    fn from_iter<I: IntoIterator<Item = S>>(names: I) -> Self {
+        let mut all = Self::default();
+        names.into_iter().for_each(|name| _ = all.push(name.as_ref()));
+        all
+    }
+}
+
 /// Two words that tell apart all texts of one length up to 16, without a call or a loop.
 #[inline(always)]
 fn words(text: &[u8]) -> [u64; 2] {

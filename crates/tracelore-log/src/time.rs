@@ -97,21 +97,31 @@ impl Clock {
 
     /// A time in full: RFC 3339 in UTC, or the log's own number.
     pub fn format_time(self, ticks: i64) -> String {
-        let unit = self.ticks_per_unit();
-        if self.dated {
-            let nanoseconds = i128::from(ticks) * 1_000_000_000 / i128::from(unit);
-            // A civil time reaches the last day of 9999, which a `jiff::Timestamp` does not.
-            let since_epoch = jiff::SignedDuration::from_nanos_i128(nanoseconds);
-            if let Ok(civil) = jiff::civil::date(1970, 1, 1).at(0, 0, 0, 0).checked_add(since_epoch)
-            {
-                return format!("{civil}Z");
-            }
+        let mut text = Vec::new();
+        self.write_time(ticks, &mut text);
+        String::from_utf8(text).expect("a time is ASCII")
+    }
+
+    /// Adds what [`Self::format_time`] gives to a text.
+    #[inline]
+    pub fn write_time(self, ticks: i64, text: &mut Vec<u8>) {
+        let (unit, mut digits) = (self.ticks_per_unit(), itoa::Buffer::new());
+        let is_instant = self.dated && YEARS_0_TO_9999.contains(&ticks.div_euclid(unit));
+        let fraction = if is_instant {
+            text.extend(civil(ticks.div_euclid(unit)));
+            ticks.rem_euclid(unit)
+        } else {
+            text.extend((ticks < 0).then_some(b'-'));
+            text.extend(digits.format((ticks / unit).unsigned_abs()).as_bytes());
+            (ticks % unit).abs()
+        };
+        if fraction != 0 {
+            // The unit's leading 1 holds the place of the point, and keeps the zeros after it.
+            let point = text.len();
+            text.extend(digits.format(unit + fraction).trim_end_matches('0').as_bytes());
+            text[point] = b'.';
         }
-        let sign = if ticks < 0 { "-" } else { "" };
-        let (whole, fraction) =
-            (ticks.unsigned_abs() / unit as u64, ticks.unsigned_abs() % unit as u64);
-        let text = format!("{sign}{whole}.{fraction:0width$}", width = self.decimals.into());
-        text.trim_end_matches('0').trim_end_matches('.').to_owned()
+        text.extend(is_instant.then_some(b'Z'));
     }
 
     /// The units of a dated delay, with their seconds, largest first.
@@ -138,6 +148,27 @@ impl Clock {
     }
 }
 
+const YEARS_0_TO_9999: std::ops::Range<i64> = -62_167_219_200..253_402_300_800;
+
+/// Seconds since 1970 as `2024-01-31T12:00:00`.
+#[inline]
+fn civil(seconds: i64) -> [u8; 19] {
+    // Days count from 1 March of the year -400, so they are positive and leap days end their years.
+    let (days, clock) = (seconds.div_euclid(86_400) + 865_565, seconds.rem_euclid(86_400) as u32);
+    let quarters = 4 * days as u32 + 3;
+    let (century, quarters) = (quarters / 146_097, (quarters % 146_097) | 3);
+    let (year, day) = (100 * century + quarters / 1461, quarters % 1461 / 4);
+    let month = (5 * day + 2) / 153;
+    let (year, day) = (year + month / 10 - 400, day - (153 * month + 2) / 5 + 1);
+    let (month, hour, minute) = ((month + 2) % 12 + 1, clock / 3600, clock / 60 % 60);
+    let pairs = [year / 100, year % 100, month, day, hour, minute, clock % 60];
+    let mut text = *b"0000-00-00T00:00:00";
+    for (at, pair) in [0, 2, 5, 8, 11, 14, 17].into_iter().zip(pairs) {
+        (text[at], text[at + 1]) = (b'0' + (pair / 10) as u8, b'0' + (pair % 10) as u8);
+    }
+    text
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -157,6 +188,15 @@ mod tests {
         assert_eq!(dated.format_time(253_402_300_799_000), "9999-12-31T23:59:59Z");
         assert_eq!(Clock { dated: false, decimals: 6 }.format_time(-9), "-0.000009");
         assert_eq!(Clock { dated: false, decimals: 0 }.format_time(100), "100");
+    }
+
+    #[test]
+    fn instants_print_as_jiff_prints_them() {
+        let dated = Clock { dated: true, decimals: 3 };
+        for millis in (-62_167_219_200_000..253_402_000_000_000).step_by(2_591_999_993) {
+            let expected = jiff::Timestamp::from_millisecond(millis).unwrap();
+            assert_eq!(dated.format_time(millis), expected.to_string());
+        }
     }
 
     #[test]

@@ -116,7 +116,7 @@ impl Source {
     fn chosen(&self, options: &str) -> PyResult<Vec<usize>> {
         match &*self.0 {
             Origin::Frame(frame) if frame.row_count() > 0 => {
-                Ok(frame.choose(&parse(options)?).map_err(of_input)?.used().collect())
+                frame.used_columns(&parse(options)?).map_err(of_input)
             }
             _ => Ok(Vec::new()),
         }

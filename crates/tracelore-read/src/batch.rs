@@ -1,6 +1,6 @@
 //! The rows of one block of a file: what every format produces.
 
-use tracelore_log::{Names, Semantics};
+use tracelore_log::{Names, Semantics, Valuations, text::counted};
 
 use crate::time::{Stamp, Stamps, TimeFormat};
 use crate::{Problem, ReadError, ReadOptions};
@@ -15,12 +15,16 @@ pub(crate) struct Batch {
     pub traits: Traits,
     pub cases: Names,
     pub heads: Vec<Head>,
-    /// Event names, or for Boolean traces a `0` or `1` for each of the first propositions.
-    pub steps: Names,
-    pub propositions: Option<Vec<String>>,
+    /// The steps of an event log.
+    pub events: Names,
+    /// The steps of Boolean traces, and what their bits stand for.
+    pub valuations: Valuations,
+    pub propositions: Option<Names>,
     pub rows: Vec<Row>,
     /// One for each row, or none.
     pub times: Stamps,
+    /// In a table of lassos, whether each row is inside its trace's loop.
+    pub looping: Vec<bool>,
     pub ends: Vec<End>,
     pub skipped: Skipped,
     /// What the user should know.
@@ -36,6 +40,49 @@ struct Settings {
     skips_bad_rows: bool,
     omits_cases: bool,
     omits_times: bool,
+}
+
+/// What happens in a row: a name, or [`Bits`].
+pub(crate) trait Step {
+    /// Its number in a batch.
+    fn number(&self, batch: &mut Batch) -> u32;
+}
+
+impl<S: AsRef<str> + ?Sized> Step for S {
+    #[inline(always)]
+    fn number(&self, batch: &mut Batch) -> u32 {
+        batch.events.intern(self.as_ref())
+    }
+}
+
+/// Which of a batch's propositions are true.
+#[derive(Clone, Default)]
+pub(crate) struct Bits(pub Vec<u64>);
+
+impl Bits {
+    #[inline]
+    pub fn set(&mut self, place: usize, value: bool) {
+        if place / 64 >= self.0.len() {
+            self.0.resize(place / 64 + 1, 0);
+        }
+        self.0[place / 64] |= u64::from(value) << (place % 64);
+    }
+
+    pub fn get(&self, place: usize) -> bool {
+        self.0.get(place / 64).is_some_and(|word| word >> (place % 64) & 1 == 1)
+    }
+
+    #[inline]
+    pub fn clear(&mut self) {
+        self.0.clear();
+    }
+}
+
+impl Step for Bits {
+    #[inline]
+    fn number(&self, batch: &mut Batch) -> u32 {
+        batch.valuations.add(&self.0)
+    }
 }
 
 /// What a format says about its rows.
@@ -87,8 +134,51 @@ pub(crate) struct End {
 pub(crate) struct Skipped {
     pub count: u64,
     pub first: Option<ReadError>,
-    pub without_time: u64,
-    pub without_case: u64,
+    pub without_time: Lines,
+    pub without_case: Lines,
+}
+
+/// How many lines there are of a kind.
+#[derive(Default)]
+pub(crate) struct Lines {
+    pub count: u64,
+    /// The first, and its file once that is known.
+    pub first: Option<(u64, String)>,
+}
+
+impl Lines {
+    pub fn add(&mut self, line: u64) {
+        self.count += 1;
+        self.first.get_or_insert((line, String::new()));
+    }
+}
+
+impl Skipped {
+    /// Adds those of a later batch, which is from this file.
+    pub fn merge(&mut self, later: Skipped, file: &str) {
+        self.count += later.count;
+        self.first = self.first.take().or(later.first.map(|bad| bad.in_file(file)));
+        for (own, later) in [
+            (&mut self.without_time, later.without_time),
+            (&mut self.without_case, later.without_case),
+        ] {
+            own.count += later.count;
+            own.first = own.first.take().or(later.first.map(|(line, _)| (line, file.into())));
+        }
+    }
+
+    /// What the user should know of them.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        let bad = self.first.iter().map(|first| {
+            format!("skipped {}; the first is in {first}", counted(self.count, "bad row"))
+        });
+        let left_out = |lines: &Lines, kind| {
+            let ((line, file), count) = (lines.first.as_ref()?, counted(lines.count, "line"));
+            Some(format!("left out {count} without a {kind}; the first is in {file}, line {line}"))
+        };
+        bad.chain(left_out(&self.without_time, "time, as in a stack trace"))
+            .chain(left_out(&self.without_case, "case"))
+    }
 }
 
 impl Batch {
@@ -162,7 +252,7 @@ impl Batch {
     pub fn push(
         &mut self,
         case: Option<&str>,
-        step: &str,
+        step: &(impl Step + ?Sized),
         time: Stamp,
         line: u64,
     ) -> Result<(), Problem> {
@@ -183,8 +273,8 @@ impl Batch {
     }
 
     #[inline(always)]
-    fn push_row(&mut self, case: Option<&str>, step: &str, line: u64) {
-        let row = Row { case: self.case(case, line), step: self.steps.intern(step), line };
+    fn push_row(&mut self, case: Option<&str>, step: &(impl Step + ?Sized), line: u64) {
+        let row = Row { case: self.case(case, line), step: step.number(self), line };
         self.rows.push(row);
     }
 
@@ -193,12 +283,13 @@ impl Batch {
     pub fn push_to(
         &mut self,
         case: u32,
-        step: &str,
+        step: &(impl Step + ?Sized),
         time: Stamp,
         line: u64,
     ) -> Result<(), Problem> {
         self.push_time(time, line)?;
-        self.rows.push(Row { case, step: self.steps.intern(step), line });
+        let step = step.number(self);
+        self.rows.push(Row { case, step, line });
         Ok(())
     }
 
@@ -207,10 +298,9 @@ impl Batch {
         self.times.push(if self.settings.omits_times { Stamp::ABSENT } else { time }, line)
     }
 
-    /// For the formats whose batches grow with a trace.
-    #[inline]
-    pub fn check_event_types(&self) -> Result<(), Problem> {
-        Problem::check_limit(self.steps.len(), crate::limits::EVENT_TYPES, "event types")
+    /// For the formats whose batches do not end with a block of text.
+    pub fn is_full(&self) -> bool {
+        self.rows.len() >= 1 << 14
     }
 
     /// Stops at a bad row, or counts it if the user asked for that.

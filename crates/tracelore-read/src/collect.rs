@@ -140,13 +140,15 @@ struct Collector<'a> {
     unfinished: Option<CaseId>,
     negatives: Vec<usize>,
     without_id: Vec<usize>,
+    /// For each lasso of a table, its rows outside the loop and whether it has any inside.
+    stems: Vec<(u32, bool)>,
 }
 
 impl<'a> Collector<'a> {
     fn new(options: &'a ReadOptions) -> Self {
         let builder = LogBuilder::default();
-        let (negatives, without_id) = Default::default();
-        Self { options, builder, file: None, unfinished: None, negatives, without_id }
+        let (negatives, without_id, stems) = Default::default();
+        Self { options, builder, file: None, unfinished: None, negatives, without_id, stems }
     }
 
     fn into_draft(self, outcome: Outcome) -> Draft {
@@ -162,7 +164,7 @@ impl<'a> Collector<'a> {
 
     fn letters(&mut self, batch: &Batch, origin: &Origin) -> Result<Vec<Letter>, Problem> {
         if !origin.shape.boolean {
-            let letters = batch.steps.iter().map(|step| self.builder.event(step)).collect();
+            let letters = batch.events.iter().map(|step| self.builder.event(step)).collect();
             let (limit, what) = match origin.shape.messages {
                 true => (limits::MESSAGES, "distinct messages after masking"),
                 false => (limits::EVENT_TYPES, "event types"),
@@ -170,18 +172,21 @@ impl<'a> Collector<'a> {
             Problem::check_limit(self.builder.names().len(), limit, what)?;
             return Ok(letters);
         }
-        let propositions = naming::propositions(batch, self.options);
-        let bits = self.builder.propositions(propositions.iter().map(|(_, name)| name));
+        let (names, valuations) = naming::filtered(batch, self.options);
+        let places: Vec<_> = self.builder.propositions(names).into_iter().map(Some).collect();
         Problem::check_limit(self.builder.names().len(), limits::COLUMNS, "propositions")?;
-        let mut words = vec![0u64; self.builder.names().len().div_ceil(64)];
-        let letter = |step| {
-            words.fill(0);
-            for (&(place, _), bit) in propositions.iter().zip(&bits) {
-                words[bit / 64] |= u64::from(naming::is_true(step, place)) << (bit % 64);
-            }
-            self.builder.valuation(&words)
-        };
-        Ok(batch.steps.iter().map(letter).collect())
+        Ok(valuations.moved(&places).iter().map(|bits| self.builder.valuation(bits)).collect())
+    }
+
+    /// The loop of a lasso in a table starts after its unmarked rows. Without a mark it loops whole.
+    fn mark_loops(&mut self, batch: &Batch, cases: &[CaseId]) {
+        for (row, &is_looping) in batch.rows.iter().zip(&batch.looping) {
+            let case = cases[row.case as usize];
+            self.stems.resize(self.stems.len().max(case.index() + 1), (0, false));
+            let (stem, loops) = &mut self.stems[case.index()];
+            (*stem, *loops) = (*stem + u32::from(!is_looping), *loops || is_looping);
+            self.builder.set_loop_start(case, if *loops { *stem } else { 0 });
+        }
     }
 
     fn cases(&mut self, batch: &Batch, file: &str) -> Vec<CaseId> {
@@ -199,7 +204,7 @@ impl<'a> Collector<'a> {
             if head.identity != Identity::Case && self.without_id.last() != Some(&case.index()) {
                 self.without_id.push(case.index());
             }
-            if head.identity == Identity::Negative {
+            if head.identity == Identity::Negative && self.negatives.last() != Some(&case.index()) {
                 self.negatives.push(case.index());
             }
             if ends.next_if_eq(&cases.len()).is_some() {
@@ -224,6 +229,7 @@ impl Consumer for Collector<'_> {
             (cases[row.case as usize], letters[row.step as usize], row.line)
         };
         self.builder.extend(batch.rows.iter().map(step), &batch.times.values)?;
+        self.mark_loops(batch, &cases);
         for end in &batch.ends {
             if let Some(step) = end.loop_start {
                 self.builder.set_loop_start(cases[end.case as usize], step);

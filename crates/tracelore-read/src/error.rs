@@ -44,6 +44,14 @@ pub enum Problem {
         /// The columns that there are.
         columns: Vec<String>,
     },
+    /// A row has nothing in this column.
+    #[error("`{0}` has no value; --skip-bad-rows passes over such rows")]
+    NoValue(String),
+    /// A row has no time.
+    #[error(
+        "this event has no time; --skip-bad-rows passes over such rows, and --time none reads the log without times"
+    )]
+    NoTime,
     /// A value is not a time.
     #[error(
         "cannot read the time `{0}`; give its layout with --time-format, as in '%d/%m/%Y %H:%M'"
@@ -54,11 +62,6 @@ pub enum Problem {
         "this event has {0}, but earlier ones have {1}; --time none reads the log without times"
     )]
     MixedTimes(&'static str, &'static str),
-    /// Day and month cannot be told apart.
-    #[error(
-        "the date `{0}` and all others fit both day/month and month/day; say which with --time-format dmy or --time-format mdy"
-    )]
-    DateOrder(String),
     /// The input is past one of the [`limits`](crate::limits).
     #[error("more than {} {what}, which is the limit", grouped(*limit as u64))]
     Limit {

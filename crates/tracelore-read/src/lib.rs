@@ -37,7 +37,6 @@ mod time;
 mod write;
 
 pub use collect::{Draft, Input, read};
-pub use columns::Columns;
 pub use error::{Problem, ReadError};
 pub use formats::{Format, raw::CaseHint};
 pub use options::{Layout, ReadOptions, Transitions};

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
+use tracelore_log::{Names, Valuations};
+
 use crate::batch::{Batch, TRANSITION};
 use crate::templates::Matcher;
 use crate::{ReadOptions, Transitions};
@@ -84,12 +86,18 @@ impl<'a> Naming<'a> {
     }
 }
 
-/// The propositions of a Boolean batch that the filters let through, with their places in a step.
-pub(crate) fn propositions<'b>(batch: &'b Batch, options: &ReadOptions) -> Vec<(usize, &'b str)> {
-    let names = batch.propositions.iter().flatten().map(String::as_str).enumerate();
-    names.filter(|(_, name)| options.admits(&[name])).collect()
-}
-
-pub(crate) fn is_true(step: &str, place: usize) -> bool {
-    step.as_bytes().get(place) == Some(&b'1')
+/// The propositions of a Boolean batch that the filters let through, and its steps over those.
+pub(crate) fn filtered<'b>(
+    batch: &'b Batch,
+    options: &ReadOptions,
+) -> (Vec<&'b str>, Cow<'b, Valuations>) {
+    let mut names = Vec::new();
+    let place = |name| {
+        options.admits(&[name]).then(|| {
+            names.push(name);
+            names.len() - 1
+        })
+    };
+    let places: Vec<_> = batch.propositions.iter().flat_map(Names::iter).map(place).collect();
+    (names, batch.valuations.moved(&places))
 }

@@ -11,30 +11,42 @@ pub(crate) const NONE: &str = "none";
 /// Where things are in a file. What is left out is found from the file.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[cfg_attr(feature = "clap", derive(clap::Args))]
+#[cfg_attr(feature = "clap", command(about = None, long_about = None))]
 pub struct Layout {
-    /// The file's format.
+    /// csv, xes, json, parquet, xlsx, lines, events, texada, trace, raw, strace, ftrace, candump,
+    /// chrome, otlp, vcd or fst; by default found from the file.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "FORMAT", help_heading = "Input"))]
     pub format: Option<Format>,
-    /// A label of the WHATWG Encoding Standard. The default is UTF-8, or what a byte-order mark says.
+    /// The text encoding, such as windows-1252; by default UTF-8, or what a byte-order mark says.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "NAME", help_heading = "Input"))]
     pub encoding: Option<String>,
-    /// The column of case ids, a regular expression in a raw log, or `none`.
+    /// The column of case ids, a regular expression in a raw log, or `none` for one stream.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = "Input"))]
     pub case: Option<String>,
-    /// The columns that name the event, joined with `+`.
+    /// The column of event names; several are joined with `+`.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = "Input"))]
     pub event: Vec<String>,
     /// The column of times, or `none`.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "COL", help_heading = "Input"))]
     pub time: Option<String>,
-    /// A `strftime` layout, `dmy`, `mdy`, `number`, or the unit of numbers: `s`, `ms`, `us`, `ns`.
+    /// dmy, mdy, ymd, the unit of numbers (s, ms, us, ns, number), or a layout such as
+    /// '%d/%m/%Y %H:%M'.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "FORMAT", help_heading = "Input"))]
     pub time_format: Option<String>,
-    /// For a raw log, a regular expression with the groups `event` or `message`, `case` and `time`.
+    /// Read lines by a regular expression with the groups `event` or `message`, `case` and `time`.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "REGEX", help_heading = "Input"))]
     pub pattern: Option<String>,
-    /// The sheet of a workbook.
+    /// The sheet of a workbook; by default the one that looks most like a log.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "NAME", help_heading = "Input"))]
     pub sheet: Option<String>,
 }
 
@@ -53,48 +65,72 @@ pub enum Transitions {
 /// How to read a log. The default finds everything from the files.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[cfg_attr(feature = "clap", derive(clap::Args))]
+#[cfg_attr(feature = "clap", command(about = None, long_about = None))]
 pub struct ReadOptions {
     /// What the user said about these files. A file that does not fit is an error.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", command(flatten))]
     pub layout: Layout,
     /// How an earlier log was laid out. It is followed as far as it fits.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", arg(skip))]
     pub earlier: Layout,
-    /// Keep only the events or propositions that match one of these globs.
+    /// Keep only the events or propositions that match; may be repeated.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "GLOB", help_heading = "Filters"))]
     pub keep: Vec<String>,
-    /// Drop the events or propositions that match one of these globs.
+    /// Drop the events or propositions that match; may be repeated.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "GLOB", help_heading = "Filters"))]
     pub drop: Vec<String>,
-    /// Keep only these lifecycle transitions, in any letter case, and events that have none.
+    /// Keep only these lifecycle transitions, such as `complete`, and events that have none.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "NAMES", value_delimiter = ',', help_heading = "Filters")
+    )]
     pub lifecycle: Vec<String>,
     /// By default transitions are named if there is more than one.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", arg(skip))]
     pub transitions: Option<Transitions>,
-    /// Start a new trace after a longer silence, in seconds or the log's own unit.
+    /// Start a new trace after a longer silence, such as 30s. A number is seconds, or the log's
+    /// own unit.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "DURATION", help_heading = "Filters"))]
+    #[cfg_attr(feature = "clap", arg(value_parser = crate::parse_duration))]
     pub split_gap: Option<f64>,
-    /// Start a new trace at each event that matches one of these globs.
+    /// Start a new trace at each event that matches; may be repeated.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "GLOB", help_heading = "Filters"))]
     pub split_at: Vec<String>,
     /// Count the rows that cannot be read, instead of stopping at the first.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", arg(long, help_heading = "Input"))]
     pub skip_bad_rows: bool,
-    /// The signal at whose rising edges a waveform is sampled; `!clk` for falling edges.
+    /// Sample at the rising edges of this signal; '!clk' for falling edges.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "SIGNAL", help_heading = "Waveforms"))]
     pub clock: Option<String>,
-    /// Globs that choose the signals of a waveform.
+    /// The signals to sample; by default all.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(
+        feature = "clap",
+        arg(long, value_name = "GLOBS", value_delimiter = ',', help_heading = "Waveforms")
+    )]
     pub signals: Vec<String>,
-    /// Skip the clock edges at which this signal is high; `!resetn` for low.
+    /// Skip the edges at which this signal is high; '!resetn' for low.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", arg(long, value_name = "SIGNAL", help_heading = "Waveforms"))]
     pub reset: Option<String>,
-    /// What a trace stands for, if not the format's default.
+    /// What a trace stands for: complete, existential, universal or lasso.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", arg(long, help_heading = "Input"))]
     pub semantics: Option<Semantics>,
     /// The message templates of a raw log. They are mined if there are none.
     #[serde(skip_serializing_if = "is_default")]
+    #[cfg_attr(feature = "clap", arg(skip))]
     pub templates: Vec<String>,
 }
 

@@ -8,7 +8,9 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use tracelore_log::{Alphabet, Letter, Log, LogBuilder, Schema, SchemaError, Time, Trace};
+use tracelore_log::{
+    Alphabet, Letter, Log, LogBuilder, Schema, SchemaError, Semantics, Time, Trace,
+};
 
 use crate::{Draft, Input, Problem, ReadError, ReadOptions, Reading, templates};
 
@@ -91,6 +93,9 @@ impl Survey {
             return Err(Problem::malformed(
                 "times without a year or a date cannot be put in order across partitions",
             ));
+        }
+        if self.has_case_ids && self.schema.semantics == Semantics::Lasso {
+            return Err(Problem::malformed("a table of lassos cannot be read in partitions"));
         }
         let (ours, theirs) =
             (&mut self.reading.layout.time_format, later.reading.layout.time_format);

@@ -18,6 +18,11 @@ pub(crate) trait Parser: Send {
         false
     }
 
+    /// After the last block, adds some of the rows that were held back, and says if it did.
+    fn release(&mut self, _batch: &mut Batch) -> Result<bool, Problem> {
+        Ok(false)
+    }
+
     /// A parser for another thread, if records do not depend on those before them.
     fn fork(&self) -> Option<Box<dyn Parser>> {
         None
@@ -111,9 +116,11 @@ impl<'a> Pipeline<'a> {
 
     pub fn run(mut self, head: Block, feed: &Feed) -> Result<(), ReadError> {
         let mut last = head.last;
-        self.accept(Job { block: head, guess: None })?;
+        head.pieces().try_for_each(|block| self.accept(Job { block, guess: None }))?;
+        drop(head);
         if !last && !feed.live && self.parser.fork().is_some() {
-            return self.run_in_waves(feed);
+            self.run_in_waves(feed)?;
+            last = true;
         }
         while !last {
             let block = feed.next(self.receiver)?;
@@ -122,6 +129,9 @@ impl<'a> Pipeline<'a> {
                 self.retry_at = 0;
             }
             self.accept(Job { block, guess: None })?;
+        }
+        while self.parser.release(&mut self.batch)? {
+            self.receiver.batch(self.batch.take())?;
         }
         Ok(())
     }

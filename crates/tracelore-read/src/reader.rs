@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use tracelore_log::{Semantics, text::counted};
+use tracelore_log::Semantics;
 
 use crate::batch::{Batch, Skipped};
 use crate::formats::{binary, json};
@@ -50,7 +50,7 @@ pub(crate) struct Origin<'a> {
 
 /// What takes settled batches: the builder of a log, or a stream.
 pub(crate) trait Consumer {
-    /// How many batches may wait for a later date to tell day from month.
+    /// How many batches may wait for a later date to tell the order of day, month and year.
     const PATIENCE: usize;
 
     fn batch(&mut self, batch: &Batch, origin: &Origin) -> Result<(), ReadError>;
@@ -191,15 +191,17 @@ impl<'a, C: Consumer> Reader<'a, C> {
     }
 
     fn refuse_doubt(&self) -> Result<(), ReadError> {
-        let Some((batch, number)) = self.waiting.first() else { return Ok(()) };
-        Err(Calendar::doubt(&batch.times).in_file(&self.files[*number]))
+        match self.waiting.first().zip(self.calendar.doubt()) {
+            Some(((_, number), doubt)) => Err(doubt.in_file(&self.files[*number])),
+            None => Ok(()),
+        }
     }
 
     /// Nothing if there were no traces.
     pub fn finish(self) -> Result<Option<Outcome>, ReadError> {
         self.refuse_doubt()?;
         let Some(shape) = self.shape else {
-            let no_case = (self.skipped.without_case > 0)
+            let no_case = (self.skipped.without_case.count > 0)
                 .then(|| Problem::Options("no line matches --case".into()).into());
             return self.skipped.first.or(no_case).map_or(Ok(None), Err);
         };
@@ -209,17 +211,7 @@ impl<'a, C: Consumer> Reader<'a, C> {
         reading.times = self.calendar.describe();
         reading.relative_times = self.calendar.is_relative();
         reading.skipped_rows = self.skipped.count;
-        if let Some(first) = self.skipped.first {
-            let count = counted(self.skipped.count, "bad row");
-            reading.notes.push(format!("skipped {count}; the first is in {first}"));
-        }
-        for (count, part) in
-            [(self.skipped.without_time, "time"), (self.skipped.without_case, "case")]
-        {
-            if count > 0 {
-                reading.notes.push(format!("left out {} without a {part}", counted(count, "line")));
-            }
-        }
+        reading.notes.extend(self.skipped.notes());
         let (dated, times_wrap) = (self.calendar.is_dated(), self.calendar.times_wrap());
         Ok(Some(Outcome { reading, shape, dated, times_wrap }))
     }
@@ -228,24 +220,17 @@ impl<'a, C: Consumer> Reader<'a, C> {
 impl<C: Consumer> Receiver for Reader<'_, C> {
     fn batch(&mut self, mut batch: Batch) -> Result<(), ReadError> {
         let number = self.files.len() - 1;
-        self.skipped.count += batch.skipped.count;
-        self.skipped.without_time += batch.skipped.without_time;
-        self.skipped.without_case += batch.skipped.without_case;
+        self.skipped.merge(std::mem::take(&mut batch.skipped), &self.files[number]);
         if number == 0 {
             self.reading.notes.append(&mut batch.notes);
-        }
-        if self.skipped.first.is_none() {
-            self.skipped.first =
-                batch.skipped.first.take().map(|bad| bad.in_file(&self.files[number]));
         }
         if batch.heads.is_empty() {
             return Ok(());
         }
         self.check_shape(&batch)?;
-        let in_doubt = self.calendar.observe(&batch.times)?;
-        let still_in_doubt = !self.waiting.is_empty() && !self.calendar.knows_order();
+        self.calendar.observe(&batch.times)?;
         self.waiting.push((batch, number));
-        if !in_doubt && !still_in_doubt {
+        if self.calendar.doubt().is_none() {
             self.pass_on()
         } else if self.waiting.len() > C::PATIENCE {
             self.refuse_doubt()

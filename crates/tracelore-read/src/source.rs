@@ -54,6 +54,22 @@ impl Block {
         }
     }
 
+    /// The block as several of the usual size.
+    pub fn pieces(&self) -> impl Iterator<Item = Block> {
+        let (mut rest, mut line) = (Some(&self.text[..]), self.line);
+        std::iter::from_fn(move || {
+            let text = rest.take()?;
+            let mut end = text.floor_char_boundary(2 * BLOCK_BYTES);
+            if end < text.len() {
+                end = line_end(&text.as_bytes()[..end]).unwrap_or(end);
+                rest = Some(&text[end..]);
+            }
+            let piece = Block { text: text[..end].into(), line, last: self.last && rest.is_none() };
+            line += count_lines(piece.text.as_bytes());
+            Some(piece)
+        })
+    }
+
     /// The block without the codes that colour a terminal.
     pub fn without_colours(&self) -> Cow<'_, Block> {
         static COLOUR: LazyLock<Regex> =
@@ -84,6 +100,12 @@ impl Block {
 
 pub(crate) fn count_lines(bytes: &[u8]) -> u64 {
     memchr::memchr_iter(b'\n', bytes).count() as u64
+}
+
+/// Where a part of a text starts in it.
+#[inline]
+pub(crate) fn offset(text: &str, part: &str) -> usize {
+    part.as_ptr().addr() - text.as_ptr().addr()
 }
 
 fn line_end(bytes: &[u8]) -> Option<usize> {

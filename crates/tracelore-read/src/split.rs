@@ -32,7 +32,9 @@ impl ReadOptions {
         }
         let (alphabet, clock) = (log.alphabet(), log.clock());
         self.check_split(clock.is_some())?;
-        let starts = |letter| alphabet.true_names(letter).any(|name| self.starts_trace(name));
+        let named: Vec<bool> =
+            alphabet.names().iter().map(|name| self.starts_trace(name)).collect();
+        let starts = |letter| alphabet.true_places(letter).any(|name| named[name]);
         let starts: Vec<bool> = alphabet.letters().map(starts).collect();
         log.split(|trace, step| {
             starts[trace.letters()[step].index()]

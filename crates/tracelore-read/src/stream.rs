@@ -46,9 +46,6 @@ pub struct Source<'a> {
     pub file: &'a str,
     /// What a trace stands for.
     pub semantics: Semantics,
-    /// Whether the file is one long trace, whose case is the file's name. A waveform starts another
-    /// after each reset.
-    pub is_stream: bool,
     /// Whether rows have times.
     pub timed: bool,
     /// Whether times are seconds, instead of numbers in the log's own unit.
@@ -168,35 +165,35 @@ impl<'a, S: Sink> Rows<'a, S> {
         self.options.check_split(timed).map_err(located)?;
         let natural =
             if self.options.splits() { Semantics::Complete } else { origin.shape.semantics };
-        let names = naming::propositions(batch, self.options).into_iter().map(|(_, name)| name);
+        let (names, _) = naming::filtered(batch, self.options);
         self.sink.start(&Source {
             file: origin.file,
             semantics: collect::semantics(self.options, natural).map_err(located)?,
-            is_stream: natural == Semantics::Existential,
             timed,
             dated: origin.dated,
-            propositions: origin.shape.boolean.then_some(&names.collect::<Vec<_>>()),
+            propositions: origin.shape.boolean.then_some(&names),
         })
     }
 
     fn steps(&mut self, batch: &Batch, origin: &Origin) -> Vec<Known<S>> {
         let options = self.options;
         if origin.shape.boolean {
-            let propositions = naming::propositions(batch, options);
+            let (propositions, valuations) = naming::filtered(batch, options);
+            let mut names = Vec::new();
             let known = |step| {
-                let held = propositions.iter().filter(|(place, _)| naming::is_true(step, *place));
-                let names: Vec<&str> = held.map(|&(_, name)| name).collect();
+                names.clear();
+                names.extend(valuations.true_places(step).map(|place| propositions[place]));
                 let starts = names.iter().any(|name| options.starts_trace(name));
                 Some((self.sink.step(Step::True(&names)), starts))
             };
-            return batch.steps.iter().map(known).collect();
+            return (0..valuations.len() as u32).map(known).collect();
         }
         let counts = || {
-            let mut counts = vec![0; batch.steps.len()];
+            let mut counts = vec![0; batch.events.len()];
             batch.rows.iter().for_each(|row| counts[row.step as usize] += 1);
             counts
         };
-        let names = self.naming.name_all(batch.steps.iter(), counts, origin.shape.messages);
+        let names = self.naming.name_all(batch.events.iter(), counts, origin.shape.messages);
         let mut known =
             |name: &str| (self.sink.step(Step::Event(name)), options.starts_trace(name));
         names.iter().map(|name| name.as_deref().map(&mut known)).collect()

@@ -80,20 +80,7 @@ impl Input {
             ties: times().map(ties).sum(),
             skipped_rows: self.reading.skipped_rows,
             case_hints: self.reading.case_hints.clone(),
-            event_types: counts(log),
+            event_types: log.alphabet().names().iter().cloned().zip(log.name_counts()).collect(),
         }
     }
-}
-
-fn counts(log: &Log) -> BTreeMap<String, u64> {
-    let alphabet = log.alphabet();
-    let mut steps = log.letter_counts();
-    if alphabet.is_boolean() {
-        let count = |name| {
-            let holding = alphabet.letters().filter(|&letter| alphabet.holds(letter, name));
-            holding.map(|letter| steps[letter.index()]).sum()
-        };
-        steps = (0..alphabet.names().len()).map(count).collect();
-    }
-    alphabet.names().iter().cloned().zip(steps).collect()
 }

@@ -7,10 +7,10 @@ use rayon::prelude::*;
 use tracelore_log::{Names, Time};
 
 use crate::batch::Batch;
-use crate::formats::csv::SAMPLE_ROWS;
+use crate::columns::{Columns, SAMPLE_ROWS, Scratch};
 use crate::pipeline::Receiver;
 use crate::time::{Kind, Stamp};
-use crate::{Columns, Format, Layout, Problem, ReadError, ReadOptions};
+use crate::{Format, Layout, Problem, ReadError, ReadOptions};
 
 const CHUNK_ROWS: usize = 1 << 13;
 
@@ -31,16 +31,21 @@ pub trait Table: Sync {
     /// The same values as times, if the column's type says what they are.
     fn times(&self, column: usize, rows: Range<usize>) -> Option<(TimeKind, Vec<Option<Time>>)>;
 
-    /// The columns that make the log. One that cannot be read matters only if it is chosen.
-    fn choose(&self, options: &ReadOptions) -> Result<Columns, Problem> {
-        let header = self.header();
-        let mut sample = vec![vec![String::new(); header.len()]; SAMPLE_ROWS.min(self.row_count())];
-        for column in 0..header.len() {
-            let texts = self.texts(column, 0..sample.len()).unwrap_or_default();
-            sample.iter_mut().zip(texts.iter()).for_each(|(row, text)| row[column] = text.into());
-        }
-        Columns::choose(header, &sample, options)
+    /// The columns that reading it would use, which its first rows decide.
+    fn used_columns(&self, options: &ReadOptions) -> Result<Vec<usize>, Problem> {
+        Ok(choose(self, options)?.used().collect())
     }
+}
+
+/// A column that cannot be read matters only if it is chosen.
+fn choose(table: &(impl Table + ?Sized), options: &ReadOptions) -> Result<Columns, Problem> {
+    let header = table.header();
+    let mut sample = vec![vec![String::new(); header.len()]; SAMPLE_ROWS.min(table.row_count())];
+    for column in 0..header.len() {
+        let texts = table.texts(column, 0..sample.len()).unwrap_or_default();
+        sample.iter_mut().zip(texts.iter()).for_each(|(row, text)| row[column] = text.into());
+    }
+    Columns::choose(header, &sample, options)
 }
 
 /// What the values of a typed column of times are.
@@ -64,8 +69,8 @@ pub(crate) fn read(
     if table.row_count() == 0 {
         return Ok(Layout::default());
     }
-    let columns = table.choose(options)?;
-    let mut notes = columns.notes(options);
+    let columns = choose(table, options)?;
+    let mut notes = columns.notes.clone();
     let starts = (0..table.row_count()).step_by(CHUNK_ROWS).collect_vec();
     for wave in starts.chunks(4 * rayon::current_num_threads()) {
         let chunk = |&start: &usize| {
@@ -86,7 +91,7 @@ fn batch(
     rows: Range<usize>,
     options: &ReadOptions,
 ) -> Result<Batch, ReadError> {
-    let typed = columns.time.filter(|_| columns.date.is_none());
+    let typed = columns.whole_time();
     let times = typed.and_then(|column| table.times(column, rows.clone()));
     let mut used = columns.used().collect_vec();
     if let Some(place) = used.iter().position(|&column| times.is_some() && Some(column) == typed) {
@@ -97,13 +102,13 @@ fn batch(
         texts[column] = table.texts(column, rows.clone())?;
     }
 
-    let (mut batch, mut scratch) = (Batch::new(options), String::new());
+    let (mut batch, mut scratch) = (Batch::new(options), Scratch::default());
     columns.prepare(&mut batch);
     batch.reserve(rows.len());
     for (row, line) in (0..rows.len()).zip(rows.start as u64 + 1..) {
         let stamp = times.as_ref().map(|(kind, times)| kind.stamp(times[row]));
         let field = |column: usize| texts[column].get(row as u32);
-        let pushed = columns.push_at(field, stamp, line, &mut scratch, &mut batch);
+        let pushed = columns.push(field, stamp, line, &mut scratch, &mut batch);
         batch.tolerate(pushed, line)?;
     }
     Ok(batch)

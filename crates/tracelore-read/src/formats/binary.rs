@@ -31,10 +31,6 @@ pub(crate) struct Rows<'a> {
 }
 
 impl Rows<'_> {
-    pub fn is_full(&self) -> bool {
-        self.batch.rows.len() >= 1 << 14
-    }
-
     pub fn pass_on(&mut self) -> Result<(), ReadError> {
         self.receiver.batch(self.batch.take())
     }

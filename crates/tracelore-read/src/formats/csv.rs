@@ -3,15 +3,15 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use tracelore_log::text::counted;
 
 use super::{Opened, records::Records};
-use crate::batch::Batch;
+use crate::batch::{Batch, Bits};
+use crate::columns::{Columns, SAMPLE_ROWS, Scratch};
 use crate::pipeline::Parser;
 use crate::source::Block;
-use crate::{Columns, Problem, ReadError, ReadOptions};
+use crate::{Problem, ReadError, ReadOptions};
 
-/// How many rows are looked at to find the header and the kind of table.
-pub(crate) const SAMPLE_ROWS: usize = 200;
 /// How many rows of titles may stand above the header.
 const TITLE_ROWS: usize = 30;
 
@@ -113,7 +113,7 @@ pub(super) fn open(head: &mut Block, options: &ReadOptions) -> Result<Opened, Re
     let sample = Sample::best(head, options);
     let columns = Arc::new(sample.columns(options)?);
     let named = sample.rows[0].iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-    let (layout, notes, width) = (columns.layout(), columns.notes(options), sample.width());
+    let (layout, notes, width) = (columns.layout(), columns.notes.clone(), sample.width());
     head.advance(sample.header_end);
     let times = || sample.rows[1..].iter().filter_map(|row| row.get(columns.time?));
     let has_decimal_commas = sample.delimiter != b','
@@ -141,41 +141,76 @@ struct Csv {
     widths: std::ops::RangeInclusive<usize>,
 }
 
+impl Csv {
+    /// The common row needs no further thought. Says whether this one was such.
+    #[inline(always)]
+    fn push_plain(
+        &self,
+        records: &Records,
+        (case, event, time): (Option<usize>, usize, Option<usize>),
+        line: u64,
+        batch: &mut Batch,
+    ) -> bool {
+        if records.width() != *self.widths.end() {
+            return false;
+        }
+        let (case, event) = (case.map(|case| records.field(case)), records.field(event));
+        let time = time.map_or("", |time| records.field(time));
+        case.is_none_or(|case| !case.is_empty())
+            && !event.is_empty()
+            && (self.has_decimal_commas || !has_thousands(time))
+            && batch.push_plain(case, event, time, line)
+    }
+
+    #[inline]
+    fn check(&self, records: &Records) -> Result<(), Problem> {
+        let most = *self.widths.end();
+        if records.width() < *self.widths.start() || !records.is_blank_from(most) {
+            let found = counted(records.width() as u64, "field");
+            return Err(Problem::Malformed(format!(
+                "this row has {found}, but the header has {most}"
+            )));
+        }
+        match self.columns.time.map(|time| records.field(time)) {
+            Some(time) if !self.has_decimal_commas && has_thousands(time) => {
+                Err(Problem::Malformed(format!(
+                    "the comma in the time `{time}` may mark decimals or thousands; \
+                     --time-format number takes it for decimals"
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
 impl Parser for Csv {
     fn parse(&mut self, block: &Block, batch: &mut Batch) -> Result<usize, ReadError> {
-        self.columns.prepare(batch);
+        let columns = &*self.columns;
+        columns.prepare(batch);
         batch.reserve(block.text.len().min(1 << 20) / 16);
-        let (mut records, mut scratch) = (Records::new(block, self.delimiter), String::new());
-        let (fewest, most) = (*self.widths.start(), *self.widths.end());
-        let plain = self.columns.plain();
+        let mut records = Records::new(block, self.delimiter);
+        let (mut scratch, mut bits) = (Scratch::default(), Bits::default());
+        let (plain, truths) = (columns.plain(), columns.truth_columns());
         loop {
             let line = records.line;
-            let Some(record) = records.advance() else { return Ok(records.at) };
-            if let (Ok(()), Some((case, event, time)), true) =
-                (&record, plain, records.width() == most)
+            if truths.as_ref().is_some_and(|truths| records.advance_over_digits(truths, &mut bits))
             {
-                let (case, event) = (case.map(|case| records.field(case)), records.field(event));
-                let time = time.map_or("", |time| records.field(time));
-                if case.is_none_or(|case| !case.is_empty())
-                    && !event.is_empty()
-                    && (self.has_decimal_commas || !has_thousands(time))
-                    && batch.push_plain(case, event, time, line)
-                {
-                    continue;
-                }
+                let field = |column| records.field(column);
+                let row = (self.check(&records))
+                    .and_then(|()| columns.push_step(&bits, field, None, line, batch));
+                batch.tolerate(row, line)?;
+                continue;
             }
-            let row = record.map_err(Problem::malformed).and_then(|()| {
-                if records.width() < fewest || !records.is_blank_from(most) {
-                    let found = tracelore_log::text::counted(records.width() as u64, "field");
-                    return Err(Problem::Malformed(format!(
-                        "this row has {found}, but the header has {most}"
-                    )));
-                }
-                if let Some(time) = self.columns.time.map(|time| records.field(time)) && !self.has_decimal_commas && has_thousands(time) {
-   return Err(Problem::Malformed(format!("the comma in the time `{time}` may mark decimals or thousands; --time-format number takes it for decimals")));
- }
- self.columns.push(|column| records.field(column), line, &mut scratch, batch)
-            });
+            let Some(record) = records.advance() else { return Ok(records.at) };
+            if record.is_ok()
+                && plain.is_some_and(|plain| self.push_plain(&records, plain, line, batch))
+            {
+                continue;
+            }
+            let field = |column| records.field(column);
+            let row = (record.map_err(Problem::malformed))
+                .and_then(|()| self.check(&records))
+                .and_then(|()| columns.push(field, None, line, &mut scratch, batch));
             if row.is_err() && !(records.width() > 0 && records.is_blank_from(0)) {
                 batch.tolerate(row, line)?;
             }

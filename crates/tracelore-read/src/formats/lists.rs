@@ -2,9 +2,9 @@
 
 use tracelore_log::Names;
 
-use crate::batch::{Batch, Identity};
+use crate::batch::{Batch, Bits, Identity};
 use crate::pipeline::Parser;
-use crate::source::Block;
+use crate::source::{Block, offset};
 use crate::time::Stamp;
 use crate::{Problem, ReadError, limits};
 
@@ -23,22 +23,33 @@ impl TracePerLine {
         Self { separator: ['\t', ',', ';'].into_iter().find(in_most) }
     }
 
-    pub fn events<'a>(&self, line: &'a str) -> impl Iterator<Item = &'a str> + use<'a> {
+    pub fn events<'a>(&self, line: &'a str) -> impl DoubleEndedIterator<Item = &'a str> + use<'a> {
         let separator = self.separator;
         let names =
             line.split(move |c: char| separator.map_or(c.is_ascii_whitespace(), |one| c == one));
         names.map(str::trim_ascii).filter(|name| !name.is_empty())
     }
+
+    fn push(&self, text: &str, line: u64, batch: &mut Batch) -> Result<u32, Problem> {
+        let trace = batch.trace(&line.to_string(), Identity::Position, line);
+        self.events(text).try_for_each(|event| batch.push_to(trace, event, Stamp::ABSENT, line))?;
+        Ok(trace)
+    }
 }
 
 impl Parser for TracePerLine {
     fn parse(&mut self, block: &Block, batch: &mut Batch) -> Result<usize, ReadError> {
+        // Of a line that goes on, the last name may be cut, and the one before it is kept back so
+        // that the rest of the line is not blank and ends the trace.
+        if block.whole_lines().is_empty()
+            && let Some(kept) = self.events(&block.text).nth_back(1)
+        {
+            let end = offset(&block.text, kept);
+            self.push(&block.text[..end], block.line, batch)?;
+            return Ok(end);
+        }
         for (line, text) in block.lines() {
-            let trace = batch.trace(&line.to_string(), Identity::Position, line);
-            for event in self.events(text) {
-                batch.push_to(trace, event, Stamp::ABSENT, line)?;
-                batch.check_event_types().map_err(|problem| problem.at(line))?;
-            }
+            let trace = self.push(text, line, batch)?;
             batch.end(trace, None);
         }
         Ok(block.whole_lines().len())
@@ -72,7 +83,7 @@ pub(super) struct Texada {
     /// In a log with several propositions per step.
     propositions: Option<Names>,
     /// The step being read, with its first line.
-    step: Option<(String, u64)>,
+    step: Option<(Bits, u64)>,
 }
 
 impl Texada {
@@ -105,15 +116,13 @@ impl Texada {
                 Err(Problem::malformed("`..` ends a step, but earlier steps lack it"))
             }
             (END_OF_STEP, Some(_)) => {
-                let (step, line) = self.step.take().unwrap_or((String::new(), line));
+                let (step, line) = self.step.take().unwrap_or((Bits::default(), line));
                 batch.push_to(trace, &step, Stamp::ABSENT, line)
             }
             (event, None) => batch.push_to(trace, event, Stamp::ABSENT, line),
             (name, Some(propositions)) => {
                 let bit = propositions.intern(name) as usize;
-                let (step, _) = self.step.get_or_insert((String::new(), line));
-                step.extend(std::iter::repeat_n('0', (bit + 1).saturating_sub(step.len())));
-                step.replace_range(bit..=bit, "1");
+                self.step.get_or_insert((Bits::default(), line)).0.set(bit, true);
                 Problem::check_limit(propositions.len(), limits::COLUMNS, "propositions")
             }
         }
@@ -125,8 +134,7 @@ impl Parser for Texada {
         let read = block.lines().try_for_each(|(line, text)| {
             self.read_line(text, line, batch).map_err(|problem| problem.at(line))
         });
-        let names = |names: &Names| names.iter().map(str::to_owned).collect();
-        batch.propositions = self.propositions.as_ref().map(names);
+        batch.propositions = self.propositions.clone();
         read?;
         if block.last && self.is_open {
             let trace = self.trace(block.line, batch);

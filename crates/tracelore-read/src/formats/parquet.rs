@@ -11,8 +11,8 @@ use parquet::schema::types::ColumnDescriptor;
 use tracelore_log::{Clock, Names};
 
 use super::binary::{Rows, damaged};
-use super::csv::SAMPLE_ROWS;
-use crate::{Columns, Layout, Problem, ReadError, ReadOptions, limits};
+use crate::columns::{Columns, SAMPLE_ROWS, Scratch};
+use crate::{Layout, Problem, ReadError, ReadOptions, limits};
 
 const CHUNK_ROWS: usize = 1 << 13;
 
@@ -32,7 +32,7 @@ pub(super) fn read(
         (0..schema.num_columns()).filter(|&leaf| is_field(&schema.column(leaf))).collect();
     let header: Vec<String> =
         leaves.iter().map(|&leaf| schema.column(leaf).path().string()).collect();
-    let (mut chosen, mut line, mut scratch) = (None::<Columns>, 0, String::new());
+    let (mut chosen, mut line, mut scratch) = (None::<Columns>, 0, Scratch::default());
     for group in 0..file.num_row_groups() {
         let group = file.get_row_group(group).map_err(damaged)?;
         let columns = match &mut chosen {
@@ -40,7 +40,7 @@ pub(super) fn read(
             Some(columns) => columns,
             None => {
                 let columns = Columns::choose(&header, &sample(&*group, &leaves), options)?;
-                rows.batch.notes = columns.notes(options);
+                rows.batch.notes = columns.notes.clone();
                 chosen.insert(columns)
             }
         };
@@ -58,6 +58,7 @@ pub(super) fn read(
                 line += 1;
                 let pushed = columns.push(
                     |column| texts[column].get(row),
+                    None,
                     line,
                     &mut scratch,
                     &mut rows.batch,
@@ -101,6 +102,8 @@ enum Integers {
     /// Instants or decimals.
     Ticks(Clock),
     Days,
+    /// With so many decimals of a second.
+    TimeOfDay(u8),
 }
 
 impl Integers {
@@ -112,6 +115,11 @@ impl Integers {
             }
             (_, ConvertedType::TIMESTAMP_MICROS) => instants(6),
             (_, ConvertedType::TIMESTAMP_MILLIS) => instants(3),
+            (Some(LogicalType::Time(time)), _) => Self::TimeOfDay(match time.unit {
+                TimeUnit::MILLIS => 3,
+                TimeUnit::MICROS => 6,
+                TimeUnit::NANOS => 9,
+            }),
             (_, ConvertedType::DATE) => Self::Days,
             (_, ConvertedType::UINT_64) => Self::Unsigned,
             (_, ConvertedType::DECIMAL) => Self::Ticks(Clock {
@@ -127,6 +135,10 @@ impl Integers {
             Self::Plain => write!(text, "{value}"),
             Self::Unsigned => write!(text, "{}", value as u64),
             Self::Ticks(clock) => text.write_str(&clock.format_time(value)),
+            Self::TimeOfDay(decimals) => {
+                let instant = Clock { dated: true, decimals }.format_time(value);
+                text.write_str(instant.split(['T', 'Z']).nth(1).unwrap_or_default())
+            }
             Self::Days => Self::Ticks(Clock { dated: true, decimals: 0 })
                 .write(value.saturating_mul(86_400), text),
         }

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use wide::u8x16;
 
+use crate::batch::Bits;
 use crate::source::{Block, count_lines};
 
 /// Whether a spreadsheet would run a field. It is then written in quotes after a `'`, which keeps
@@ -105,6 +106,49 @@ impl<'a> Records<'a> {
         }
     }
 
+    /// Moves to the next record only if each of some columns holds a bare `0` or `1`. Those go to
+    /// `bits`, and their fields are empty.
+    #[inline(never)]
+    pub fn advance_over_digits(&mut self, columns: &Range<usize>, bits: &mut Bits) -> bool {
+        let end = self.fields_around_digits(columns, bits);
+        if let Some(end) = end {
+            (self.at, self.line) = (end.min(self.text.len()), self.line + 1);
+        }
+        self.look_from(self.at);
+        end.is_some()
+    }
+
+    /// Gives the end of the record.
+    #[inline]
+    fn fields_around_digits(&mut self, columns: &Range<usize>, bits: &mut Bits) -> Option<usize> {
+        self.fields.clear();
+        self.had_quotes = false;
+        let mut start = self.at;
+        while self.fields.len() < columns.start {
+            let (end, mark) = self.next_mark();
+            (mark == self.delimiter).then(|| self.fields.push(start..end))?;
+            start = end + 1;
+        }
+        let digits = self.text.as_bytes().get(start..start + 2 * columns.len() - 1)?;
+        pack_digits(digits, self.delimiter, bits)?;
+        self.fields.resize(columns.end, 0..0);
+        start += digits.len();
+        match self.text.as_bytes()[start..] {
+            [b'\n', ..] | [] => return Some(start + 1),
+            [b'\r', b'\n', ..] => return Some(start + 2),
+            [mark, ..] if mark == self.delimiter => self.look_from(start + 1),
+            _ => return None,
+        }
+        loop {
+            let (end, mark) = self.next_mark();
+            (mark != b'"').then(|| self.push_field(start + 1..end))?;
+            if mark == b'\n' {
+                return Some(end + 1);
+            }
+            start = end;
+        }
+    }
+
     #[inline]
     fn push_field(&mut self, field: Range<usize>) {
         // One more than the limit is enough to refuse the record.
@@ -198,4 +242,28 @@ impl<'a> Records<'a> {
     pub fn is_blank_from(&self, index: usize) -> bool {
         (index..self.width()).all(|index| self.field(index).is_empty())
     }
+}
+
+/// Reads a text such as `0,1,1,0,1`, four digits at a time.
+#[inline]
+fn pack_digits(text: &[u8], delimiter: u8, bits: &mut Bits) -> Option<()> {
+    const DIGITS: u64 = 0x0001_0001_0001_0001;
+    let zeros = DIGITS * u64::from(u16::from_le_bytes([b'0', delimiter]));
+    let mut strangers = 0;
+    let mut four = |text: [u8; 8]| {
+        let ones = u64::from_le_bytes(text) ^ zeros;
+        strangers |= ones & !DIGITS;
+        ones.wrapping_mul(1 << 48 | 1 << 33 | 1 << 18 | 1 << 3) >> 48
+    };
+    bits.clear();
+    for text in text.chunks(128) {
+        let (whole, rest) = text.as_chunks::<8>();
+        let last = rest
+            .iter()
+            .rfold(zeros >> (8 * (rest.len() % 2)), |last, &byte| last << 8 | u64::from(byte));
+        let word =
+            whole.iter().rfold(four(last.to_le_bytes()), |word, &text| word << 4 | four(text));
+        bits.0.push(word);
+    }
+    (strangers == 0).then_some(())
 }

@@ -1,10 +1,13 @@
 //! The `.trace` files of flie, Scarlet and Bolt: sections of positive traces, negative traces,
 //! operators, and then either the propositions' names or a depth and a formula.
 
-use itertools::Itertools;
-use tracelore_log::Semantics;
+use std::collections::VecDeque;
+use std::ops::Range;
 
-use crate::batch::{Batch, Identity};
+use itertools::Itertools;
+use tracelore_log::{Names, Semantics};
+
+use crate::batch::{Batch, Bits, Identity};
 use crate::error::excerpt;
 use crate::pipeline::Parser;
 use crate::source::Block;
@@ -24,31 +27,42 @@ pub(crate) fn is_trace_line(line: &str) -> bool {
                 .all(|bit| matches!(bit.trim(), "0" | "1"))
 }
 
+/// The names come last, so all traces are held back, at one bit a value.
 #[derive(Default)]
 pub(super) struct TraceFile {
     section: usize,
     width: Option<usize>,
-    names: Option<Vec<String>>,
-    is_read: bool,
+    names: Option<Names>,
+    has_loops: bool,
+    bits: Bits,
+    traces: VecDeque<Held>,
+}
+
+struct Held {
+    /// Its values that are not passed on yet.
+    bits: Range<usize>,
+    line: u64,
+    identity: Identity,
+    loop_start: Option<u32>,
 }
 
 impl TraceFile {
-    fn read_trace(&mut self, text: &str, line: u64, batch: &mut Batch) -> Result<(), Problem> {
+    fn read_trace(&mut self, text: &str, line: u64) -> Result<(), Problem> {
         let (steps, loop_start) = text.split_once("::").map_or((text, None), |(a, b)| (a, Some(b)));
-        let steps = steps.trim_end().trim_end_matches(';');
-        let (mut bits, mut width) = (String::new(), self.width);
-        for step in steps.split(';') {
-            let start = bits.len();
+        // Each trace starts a word, past whatever a bad one before it has set.
+        let start = 64 * self.bits.0.len();
+        let (mut end, mut width, mut length) = (start, self.width, 0u32);
+        for step in steps.trim_end().trim_end_matches(';').split(';') {
+            let before = end;
             for bit in step.split(',').map(str::trim_ascii) {
                 if !matches!(bit, "0" | "1") {
-                    return Err(Problem::malformed(format!(
-                        "expected 0 or 1, found `{}`",
-                        excerpt(bit)
-                    )));
+                    let found = excerpt(bit);
+                    return Err(Problem::malformed(format!("expected 0 or 1, found `{found}`")));
                 }
-                bits.push_str(bit);
+                self.bits.set(end, bit == "1");
+                end += 1;
             }
-            let found = bits.len() - start;
+            let found = end - before;
             Problem::check_limit(found, limits::COLUMNS, "propositions")?;
             let width = *width.get_or_insert(found);
             if found != width {
@@ -56,27 +70,20 @@ impl TraceFile {
                     "a step has {found} bits, but the first has {width}"
                 )));
             }
+            length += 1;
         }
-        let size = width.unwrap_or(1);
-        let length = bits.len() / size;
-        let parse = |start: &str| {
-            start.trim().parse().ok().filter(|&start: &u32| (start as usize) < length).ok_or_else(
-                || {
-                    let (start, last) = (excerpt(start), length - 1);
-                    Problem::malformed(format!(
-                        "the loop must start at a step from 0 to {last}, not `{start}`"
-                    ))
-                },
-            )
+        let parse = |start: &str| match start.trim().parse() {
+            Ok(start) if start < length => Ok(start),
+            _ => Err(Problem::malformed(format!(
+                "the loop must start at a step from 0 to {}, not `{}`",
+                length - 1,
+                excerpt(start)
+            ))),
         };
         let loop_start = loop_start.map(parse).transpose()?;
-        self.width = width;
         let identity = if self.section == 0 { Identity::Position } else { Identity::Negative };
-        let trace = batch.trace(&line.to_string(), identity, line);
-        for start in (0..bits.len()).step_by(size) {
-            batch.push_to(trace, &bits[start..start + size], Stamp::ABSENT, line)?;
-        }
-        batch.end(trace, loop_start);
+        self.traces.push_back(Held { bits: start..end, line, identity, loop_start });
+        (self.width, self.has_loops) = (width, self.has_loops || loop_start.is_some());
         Ok(())
     }
 
@@ -93,18 +100,8 @@ impl TraceFile {
                 "expected {width} different names of propositions"
             )));
         }
-        self.names = Some(names);
+        self.names = Some(names.iter().collect());
         Ok(())
-    }
-
-    fn finish(&mut self, batch: &mut Batch) {
-        let numbered = || (0..self.width.unwrap_or(0)).map(|bit| format!("x{bit}")).collect();
-        batch.propositions = Some(self.names.take().unwrap_or_else(numbered));
-        if batch.ends.iter().any(|end| end.loop_start.is_some()) {
-            batch.traits.semantics = Some(Semantics::Lasso);
-            batch.ends.iter_mut().for_each(|end| _ = end.loop_start.get_or_insert(0));
-        }
-        self.is_read = true;
     }
 }
 
@@ -113,22 +110,33 @@ impl Parser for TraceFile {
         for (line, text) in block.lines() {
             match self.section {
                 _ if text == END_OF_SECTION => self.section += 1,
-                0 | 1 => {
-                    let trace = self.read_trace(text, line, batch);
-                    batch.tolerate(trace, line)?;
-                }
+                0 | 1 => batch.tolerate(self.read_trace(text, line), line)?,
                 3 => self.read_names(text).map_err(|problem| problem.at(line))?,
                 _ => {}
             }
         }
-        if block.last {
-            self.finish(batch);
-        }
         Ok(block.whole_lines().len())
     }
 
-    /// The names come last.
-    fn holds_batch(&self) -> bool {
-        !self.is_read
+    fn release(&mut self, batch: &mut Batch) -> Result<bool, Problem> {
+        let (width, mut step) = (self.width.unwrap_or(0), Bits::default());
+        let numbered = || (0..width).map(|bit| format!("x{bit}")).collect();
+        batch.propositions = Some(self.names.clone().unwrap_or_else(numbered));
+        batch.traits.semantics = self.has_loops.then_some(Semantics::Lasso);
+        while !batch.is_full()
+            && let Some(held) = self.traces.front_mut()
+        {
+            let trace = batch.trace(&held.line.to_string(), held.identity, held.line);
+            while !held.bits.is_empty() && !batch.is_full() {
+                step.clear();
+                (0..width).zip(&mut held.bits).for_each(|(to, at)| step.set(to, self.bits.get(at)));
+                batch.push_to(trace, &step, Stamp::ABSENT, held.line)?;
+            }
+            if held.bits.is_empty() {
+                batch.end(trace, held.loop_start.or(self.has_loops.then_some(0)));
+                self.traces.pop_front();
+            }
+        }
+        Ok(!batch.rows.is_empty())
     }
 }

@@ -166,7 +166,7 @@ impl Xes {
             self.step.push(TRANSITION);
             self.step.push_str(&self.values[LIFECYCLE]);
         }
-        batch.check_event_types()?;
+        Problem::check_limit(batch.events.len(), limits::EVENT_TYPES, "event types")?;
         // The trace is declared at its end, because its name may follow its events.
         let time = batch.stamp(self.values[TIME].trim_ascii())?;
         batch.push_to(batch.heads.len() as u32, &self.step, time, self.event_line)

@@ -1,5 +1,6 @@
 //! Excel workbooks, read cell by cell. The line of a row is its number in the sheet.
 
+use std::cmp::Reverse;
 use std::fs::File;
 use std::io::BufReader;
 
@@ -7,8 +8,9 @@ use calamine::{DataRef, Reader, Xlsx};
 use tracelore_log::text::listed;
 
 use super::binary::Rows;
-use super::csv::{SAMPLE_ROWS, find_header};
-use crate::{Columns, Layout, Problem, ReadError, ReadOptions, limits};
+use super::csv::find_header;
+use crate::columns::{Columns, SAMPLE_ROWS, Scratch};
+use crate::{Layout, Problem, ReadError, ReadOptions, limits};
 
 type Workbook = Xlsx<BufReader<File>>;
 type Row = (u64, Vec<String>);
@@ -25,11 +27,11 @@ pub(super) fn read(
     let mut workbook = Xlsx::new(BufReader::new(file)).map_err(unreadable)?;
     let (sheet, header_line, columns) =
         choose_sheet(&mut workbook, options, &mut rows.batch.notes)?;
-    rows.batch.notes.extend(columns.notes(options));
-    let mut scratch = String::new();
+    rows.batch.notes.extend(columns.notes.clone());
+    let mut scratch = Scratch::default();
     for row in rows_of(&mut workbook, &sheet)? {
         let (line, cells) = row?;
-        if rows.is_full() {
+        if rows.batch.is_full() {
             rows.pass_on()?;
         }
         if rows.batch.rows.is_empty() {
@@ -37,14 +39,14 @@ pub(super) fn read(
         }
         if line > header_line {
             let field = |column: usize| cells.get(column).map_or("", String::as_str);
-            let pushed = columns.push(field, line, &mut scratch, &mut rows.batch);
+            let pushed = columns.push(field, None, line, &mut scratch, &mut rows.batch);
             rows.batch.tolerate(pushed, line)?;
         }
     }
     Ok(Layout { sheet: Some(sheet), ..columns.layout() })
 }
 
-/// The sheet that was asked for, or else the first with an event column; with its header's line.
+/// The sheet that was asked for, or else the first that looks most like a log; with its header's line.
 fn choose_sheet(
     workbook: &mut Workbook,
     options: &ReadOptions,
@@ -66,28 +68,33 @@ fn choose_sheet(
         }
         sheets = vec![wanted.clone()];
     }
-    let (mut tables, mut refusal) = (Vec::new(), None);
+    let mut tables = Vec::new();
     for sheet in sheets {
         // A chart has no cells.
         let Ok(rows) = rows_of(workbook, &sheet) else { continue };
         let (lines, sample): (Vec<u64>, Vec<_>) =
             rows.take(SAMPLE_ROWS).collect::<Result<_, _>>()?;
         let (header, _) = find_header(&sample, options);
-        match sample.get(header).map(|names| Columns::choose(names, &sample[header + 1..], options))
+        if let [names, rows @ ..] = &sample[header..]
+            && !rows.is_empty()
         {
-            Some(Ok(columns)) if header + 1 < sample.len() => {
-                tables.push((sheet, lines[header], columns))
-            }
-            Some(Err(problem)) => _ = refusal.get_or_insert(problem.at(lines[header])),
-            _ => {}
+            let columns = Columns::choose(names, rows, options);
+            // A summary beside a log names its activities too, but is short and has no dates.
+            let merit = (Columns::merit(names, rows, options), sample.len() == SAMPLE_ROWS);
+            tables.push((Reverse((merit, columns.is_ok())), sheet, lines[header], columns));
         }
     }
-    if let [(first, ..), (second, ..), ..] = &tables[..] {
+    tables.sort_by_key(|&(rank, ..)| rank);
+    let mut tables = tables.into_iter();
+    let (rank, sheet, line, columns) = tables.next().ok_or(Problem::Empty)?;
+    if let Some((_, other, ..)) =
+        tables.find(|(other, .., columns)| *other == rank || columns.is_ok())
+    {
         notes.push(format!(
-            "reading only the sheet `{first}`; --sheet chooses another, such as `{second}`"
+            "reading only the sheet `{sheet}`; --sheet chooses another, such as `{other}`"
         ));
     }
-    tables.into_iter().next().ok_or_else(|| refusal.unwrap_or_else(|| Problem::Empty.into()))
+    Ok((sheet, line, columns.map_err(|problem| problem.at(line))?))
 }
 
 /// The rows that are not blank.
@@ -136,13 +143,7 @@ fn text(cell: &DataRef) -> String {
             } else {
                 format!("{year}-{month:02}-{day:02} ")
             };
-            let clock = format!("{hour:02}:{minute:02}:{second:02}.{milli:03}");
-            // A date alone may be joined with a column of times of day.
-            if time.as_f64().fract() == 0.0 && !date.is_empty() {
-                date.trim_end().into()
-            } else {
-                date + &clock
-            }
+            format!("{date}{hour:02}:{minute:02}:{second:02}.{milli:03}")
         }
         DataRef::Error(error) => error.to_string(),
         DataRef::Empty => String::new(),

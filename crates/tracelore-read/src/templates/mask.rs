@@ -1,76 +1,56 @@
 //! Masking the words of a message that are plainly values: numbers, ids, addresses, paths, dates.
 
-use super::WILDCARD;
+use wide::u8x16;
+
+use super::{WILDCARD, bare};
 
 /// Words past this many are not part of a template.
 const WORDS: usize = 100;
 /// A longer word is data.
 const WORD_BYTES: usize = 200;
+/// So many letters from `a` to `f` are a hex id that happens to have no digit, or one of these words.
+const HEX_LETTERS: usize = 6;
+const HEX_WORDS: [&str; 10] = [
+    "accede", "acceded", "beaded", "bedded", "decade", "deface", "defaced", "efface", "effaced",
+    "facade",
+];
 
-const LETTER: u8 = 1;
-const DIGIT: u8 = 2;
-const SPACE: u8 = 4;
-/// Found in paths, hosts and mail addresses.
-const JOINT: u8 = 8;
-const NOT_HEX: u8 = 16;
-
-const CLASSES: [u8; 256] = {
-    let mut classes = [NOT_HEX; 256];
-    let mut byte = 0;
-    while byte < 256 {
-        classes[byte] = match byte as u8 {
-            b'0'..=b'9' => DIGIT,
-            b'a'..=b'f' | b'A'..=b'F' => LETTER,
-            b'g'..=b'z' | b'G'..=b'Z' | 128.. => LETTER | NOT_HEX,
-            ..=b' ' => SPACE,
-            b'/' | b'\\' | b'@' | b'.' => JOINT | NOT_HEX,
-            _ => NOT_HEX,
-        };
-        byte += 1;
-    }
-    classes
-};
-
-/// Writes the words of the parts, with a wildcard for each run of values and for the case id.
+/// Writes the words of the parts, with a wildcard for each run of values and for the case id. A
+/// field that holds only the case id, as in `request_id=7`, is left out.
 pub(crate) fn mask(parts: &[&str], case: Option<&str>, masked: &mut String) {
     masked.clear();
     // An id with digits is masked anyway.
-    let case = case.filter(|case| case.bytes().filter(u8::is_ascii_digit).count() < 2);
+    let wordlike_case = case.filter(|case| case.bytes().filter(u8::is_ascii_digit).count() < 2);
     // Values before the first word belong to the header.
     let (mut after_value, mut count) = (true, 0);
     for part in parts {
-        let (bytes, mut end) = (part.as_bytes(), 0);
-        while end < bytes.len() && count < WORDS {
-            let (start, mut classes) = (end, 0);
-            while let Some(class) = bytes
-                .get(end)
-                .map(|&byte| CLASSES[usize::from(byte)])
-                .filter(|&class| class != SPACE)
-            {
-                (classes, end) = (classes | class, end + 1);
-            }
+        let (bytes, mut next) = (part.as_bytes(), 0);
+        while next < bytes.len() && count < WORDS {
+            let (start, end) = (next, find(bytes, next, spaces));
             let word = &part[start..end];
-            end += 1;
-            if word.is_empty() || after_value && classes & LETTER == 0 {
+            next = end + 1;
+            if word.is_empty() || after_value && find(bytes, start, letters) >= end {
                 continue;
             }
-            let label = case
-                .and_then(|case| label_before(word, case))
-                .or_else(|| label_of_value(word, classes));
-            if after_value && label == Some("") {
-                continue;
-            }
-            masked.push_str(label.unwrap_or(word));
-            if let Some(label) = label {
-                masked.push_str(WILDCARD);
-                if label.contains(['[', '(']) {
-                    masked.push_str(
-                        &word[word.trim_end_matches([']', ')', ':']).len().max(label.len())..],
-                    );
+            let label = (wordlike_case.and_then(|case| label_before(word, case)))
+                .or_else(|| label_of_value(word, &bytes[start..]));
+            match label {
+                None => masked.push_str(word),
+                Some("") if after_value => continue,
+                Some("") => masked.push_str(WILDCARD),
+                Some(label) if label.ends_with('=') && Some(bare(&word[label.len()..])) == case => {
+                    continue;
+                }
+                Some(label) => {
+                    masked.extend([label, WILDCARD]);
+                    if label.contains(['[', '(']) {
+                        let closing = word.trim_end_matches([']', ')', ':']).len();
+                        masked.push_str(&word[closing.max(label.len())..]);
+                    }
                 }
             }
             masked.push(' ');
-            (after_value, count) = (label == Some(""), count + 1);
+            (after_value, count) = (label.is_some_and(str::is_empty), count + 1);
         }
     }
     if masked.pop().is_none() {
@@ -78,15 +58,52 @@ pub(crate) fn mask(parts: &[&str], case: Option<&str>, masked: &mut String) {
     }
 }
 
+/// The place of the first byte of a kind from `at` on, or else the end; 16 bytes at a time.
+#[inline(always)]
+fn find(bytes: &[u8], mut at: usize, kind: impl Fn(u8x16) -> u32) -> usize {
+    while let Some(&lane) = bytes[at..].first_chunk() {
+        match kind(lane.into()) {
+            0 => at += 16,
+            found => return at + found.trailing_zeros() as usize,
+        }
+    }
+    let left = bytes.len() - at;
+    let lane = bytes.last_chunk().copied().unwrap_or_else(|| {
+        std::array::from_fn(|place| {
+            bytes.get((place + bytes.len()).wrapping_sub(16)).map_or(0, |&b| b)
+        })
+    });
+    at + (kind(lane.into()) >> (16 - left) | 1 << left).trailing_zeros() as usize
+}
+
+#[inline(always)]
+fn at_most(lane: u8x16, most: u8) -> u32 {
+    lane.min(u8x16::splat(most)).simd_eq(lane).to_bitmask()
+}
+
+#[inline(always)]
+fn spaces(lane: u8x16) -> u32 {
+    at_most(lane, b' ')
+}
+
+/// As [`is_letter`].
+#[inline(always)]
+fn letters(lane: u8x16) -> u32 {
+    at_most((lane | u8x16::splat(0x20)) - u8x16::splat(b'a'), 25) | lane.to_bitmask()
+}
+
+/// All that is not ASCII counts as a letter.
+fn is_letter(byte: u8) -> bool {
+    byte.is_ascii_alphabetic() || !byte.is_ascii()
+}
+
 /// What stands before a value in its word, if that is a name such as `uid=` or `sshd[`.
+#[inline]
 fn label(word: &str, value: usize) -> &str {
     let before = &word.as_bytes()[..value];
-    let end = before
-        .iter()
-        .rposition(|byte| matches!(byte, b'=' | b':' | b'[' | b'('))
-        .map_or(0, |at| at + 1);
-    let is_name = before[..end].iter().any(|&byte| CLASSES[usize::from(byte)] & LETTER != 0);
-    &word[..if is_name { end } else { 0 }]
+    let mark = before.iter().rposition(|byte| matches!(byte, b'=' | b':' | b'[' | b'('));
+    let mark = mark.filter(|&mark| before[..mark].iter().copied().any(is_letter));
+    &word[..mark.map_or(0, |mark| mark + 1)]
 }
 
 fn label_before<'a>(word: &'a str, id: &str) -> Option<&'a str> {
@@ -96,44 +113,72 @@ fn label_before<'a>(word: &'a str, id: &str) -> Option<&'a str> {
     is_whole.then(|| label(word, start))
 }
 
-/// The label of a word that holds a value; nothing for a plain word.
-#[inline]
-fn label_of_value(word: &str, classes: u8) -> Option<&str> {
-    if word.len() > WORD_BYTES {
+/// The label of a word that holds a value; nothing for a plain word. `onward` is the word and the
+/// text after it.
+#[inline(always)]
+fn label_of_value<'a>(word: &'a str, onward: &[u8]) -> Option<&'a str> {
+    let next_mark = |at| find(onward, at, |lane| letters(lane) ^ 0xffff);
+    let mut at = next_mark(0);
+    if word.len() > WORD_BYTES || word.len() <= 4 && is_part_of_date(word) {
         return Some("");
-    } else if classes & (DIGIT | JOINT) == 0 {
-        let is_hex = classes & NOT_HEX == 0 && word.len() >= 8;
-        return (is_hex || word.len() <= 4 && is_part_of_date(word)).then_some("");
-    } else if classes & LETTER == 0 {
-        return (classes & DIGIT != 0).then_some("");
+    } else if at == word.len() {
+        return is_hex_id(word).then_some("");
+    } else if find(onward, 0, letters) >= word.len() {
+        return word.bytes().any(|byte| byte.is_ascii_digit()).then_some("");
     }
-    let bytes = word.as_bytes();
-    let class = |at: usize| bytes.get(at).map_or(SPACE, |&byte| CLASSES[usize::from(byte)]);
-    let is_letter = |at: usize| class(at) & LETTER != 0;
-    let starts_value = |at: usize| match bytes[at] {
+    while at < word.len() {
+        if starts_value(word.as_bytes(), at) {
+            return Some(label(word, at));
+        }
+        at = next_mark(at + 1);
+    }
+    hex_ending(word).map(|at| label(word, at))
+}
+
+#[inline(always)]
+fn starts_value(word: &[u8], at: usize) -> bool {
+    let is_letter = |at: usize| word.get(at).is_some_and(|&byte| is_letter(byte));
+    let after = &word[at + 1..];
+    match word[at] {
         // One digit after a word is part of it, as in `ssh2` and `step1`.
         b'0'..=b'9' => {
-            let follows_word = is_letter(at.wrapping_sub(1)) && is_letter(at.wrapping_sub(2));
-            !follows_word
-                || class(at + 1) & (DIGIT | LETTER | JOINT) != 0
-                || bytes.get(at + 1) == Some(&b'-')
+            !(is_letter(at.wrapping_sub(1)) && is_letter(at.wrapping_sub(2)))
+                || is_letter(at + 1)
+                || matches!(after, [b'0'..=b'9' | b'/' | b'\\' | b'@' | b'.' | b'-', ..])
         }
         // `I/O` and `pam_unix(sshd:auth)` are words.
-        b'/' | b'\\' => {
-            !is_letter(at.wrapping_sub(1)) && at + 1 < bytes.len()
-                || bytes[at + 1..].contains(&bytes[at])
+        slash @ (b'/' | b'\\') => {
+            !is_letter(at.wrapping_sub(1)) && !after.is_empty() || after.contains(&slash)
         }
-        b'@' => is_letter(at + 1) && bytes[at..].contains(&b'.'),
-        b'.' => [".com", ".net", ".org", ".edu", ".gov", ".io"].iter().any(|domain| {
-            bytes[at..].starts_with(domain.as_bytes())
-                && !is_letter(at + domain.len())
-                && bytes[at + domain.len()..].len() <= 4
-        }),
+        b'@' => is_letter(at + 1) && after.contains(&b'.'),
+        b'.' if after.len() <= 7 => {
+            ["com", "net", "org", "edu", "gov", "io"].iter().any(|domain| {
+                after.strip_prefix(domain.as_bytes()).is_some_and(|rest| rest.len() <= 4)
+                    && !is_letter(at + 1 + domain.len())
+            })
+        }
         _ => false,
+    }
+}
+
+#[inline]
+fn is_hex_id(text: &str) -> bool {
+    text.len() >= HEX_LETTERS
+        && text.bytes().all(|byte| byte.is_ascii_hexdigit())
+        && !HEX_WORDS.iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+/// Where the hex id at the end of a word such as `[req-fedcba]` starts. After a key such as
+/// `span_id=` it may be of any length.
+fn hex_ending(word: &str) -> Option<usize> {
+    let word = word.trim_end_matches(|c: char| c.is_ascii_punctuation());
+    let before = word.trim_end_matches(|c: char| c.is_ascii_hexdigit());
+    let follows_key = || {
+        let key = before.trim_end_matches(['"', '\'']).strip_suffix('=').unwrap_or_default();
+        key == "id" || ["_id", "-id", ".id", "Id"].iter().any(|end| key.ends_with(end))
     };
-    (0..bytes.len())
-        .find(|&at| class(at) & (DIGIT | JOINT) != 0 && starts_value(at))
-        .map(|at| label(word, at))
+    let is_whole = before.len() < word.len() && !before.ends_with(char::is_alphanumeric);
+    (is_whole && (is_hex_id(&word[before.len()..]) || follows_key())).then_some(before.len())
 }
 
 #[inline]
@@ -160,33 +205,4 @@ fn is_part_of_date(word: &str) -> bool {
             | "Sat"
             | "Sun"
     )
-}
-
-/// The ids in a line that have a name, each with a regular expression for those of its kind.
-pub(crate) fn named_ids(line: &str) -> impl Iterator<Item = (String, &str)> {
-    let is_id = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
-    let ids = line.split(move |c| !is_id(c)).filter(|id| id.contains(|c: char| c.is_ascii_digit()));
-    ids.take(WORDS).filter_map(move |id| {
-        let start = id.as_ptr().addr() - line.as_ptr().addr();
-        let (before, after) = (&line[..start], &line[start + id.len()..]);
-        let prefix = &id[..id.bytes().take_while(u8::is_ascii_lowercase).count()];
-        let marks = before.len() - before.trim_end_matches(['=', ':', ' ', '"', '#']).len();
-        let (key, marks) = before.split_at(before.len() - marks);
-        let key = &key[key.trim_end_matches(|c: char| c.is_ascii_alphabetic() || c == '_').len()..];
-        let names_case = [
-            "id", "session", "request", "user", "job", "order", "instance", "thread", "task",
-            "client",
-        ];
-        let names_case = names_case.iter().any(|name| key.to_ascii_lowercase().ends_with(name))
-            && !key.ends_with("uid");
-        let pattern = match id[prefix.len()..].chars().next() {
-            _ if names_case && !marks.is_empty() => format!(r"\b{key}{marks}([\w-]+)"),
-            Some(joint @ ('_' | '-')) if prefix.len() > 1 => format!(r"\b{prefix}{joint}[\w-]+"),
-            _ if prefix.is_empty() && before.ends_with('[') && after.starts_with(']') => {
-                r"\[(\d[\w-]*)\]".to_owned()
-            }
-            _ => return None,
-        };
-        Some((pattern, id))
-    })
 }

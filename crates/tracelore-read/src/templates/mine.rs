@@ -61,7 +61,8 @@ struct Kind {
     is_plain: bool,
     is_key: bool,
     is_cue: bool,
-    has_digit: bool,
+    /// It has a digit, or could be hex.
+    may_be_id: bool,
     tells_events_apart: bool,
 }
 
@@ -72,7 +73,8 @@ impl Kind {
             is_plain: is_plain_word(word),
             is_key,
             is_cue: CUES.iter().any(|cue| cue.eq_ignore_ascii_case(bare(word))),
-            has_digit: word.contains(|c: char| c.is_ascii_digit()),
+            may_be_id: word.contains(|c: char| c.is_ascii_digit())
+                || bare(word).len() >= 4 && bare(word).chars().all(|c| c.is_ascii_hexdigit()),
             tells_events_apart: is_key || is_outcome(word) || is_level(word),
         }
     }
@@ -153,7 +155,7 @@ impl Miner {
             // `user7` goes with `user12`, which was masked.
             let has_masked = values.iter().any(|group| word(group) == WILD);
             values.retain(|group| {
-                has_masked && (word(group) == WILD || self.kind(&word(group)).has_digit)
+                has_masked && (word(group) == WILD || self.kind(&word(group)).may_be_id)
             });
         }
         values

@@ -13,7 +13,7 @@ use std::iter::successors;
 
 use rustc_hash::FxHashMap;
 
-pub(crate) use mask::{mask, named_ids};
+pub(crate) use mask::mask;
 pub(crate) use mine::mine;
 
 const WILDCARD: &str = "<*>";
@@ -56,6 +56,10 @@ fn is_plain_word(word: &str) -> bool {
     word.chars().all(char::is_alphabetic) && word.contains(char::is_lowercase) && !is_level(word)
 }
 
+fn is_abbreviation(word: &str) -> bool {
+    word.len() > 1 && word.chars().all(char::is_uppercase) && !is_level(word)
+}
+
 /// A masked line without its level, logger, thread and program, if what is left is a sentence. That
 /// comes from one place in the source, whoever prints it; a shorter message needs its header.
 fn body(line: &str) -> &str {
@@ -73,8 +77,10 @@ fn body(line: &str) -> &str {
     let header = words
         .take_while(|&(place, word)| level.is_some_and(|level| place <= level) || is_header(word));
     let body = line.get(header.map(|(_, word)| word.len() + 1).sum()..).unwrap_or_default();
-    let sentence = body.split(' ').filter(|word| !word.contains('=') && is_plain_word(bare(word)));
-    if sentence.count() >= 2 { body } else { line }
+    // A sentence may have abbreviations, as in `Charging <*> EUR`.
+    let spelt = body.split(' ').filter(|word| !word.contains('=')).map(bare);
+    let mut spelt = spelt.filter(|word| is_plain_word(word) || is_abbreviation(word));
+    if spelt.clone().count() >= 2 && spelt.any(is_plain_word) { body } else { line }
 }
 
 /// Finds the template of a masked message, in a trie of the templates' words.

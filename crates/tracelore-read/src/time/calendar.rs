@@ -1,8 +1,10 @@
 //! What only a whole column of times can tell.
 
-use tracelore_log::{Clock, Time};
+use itertools::Itertools;
+use tracelore_log::Time;
 
 use super::date::{DAY, SOME_YEAR, days};
+use super::order::{Evidence, Order};
 use super::{Kind, Stamps, number::fit};
 use crate::{Problem, ReadError, ReadOptions};
 
@@ -24,8 +26,6 @@ const UNITS: [(&str, Unit); 5] = [
     ("us", Unit::Seconds(6)),
     ("ns", Unit::Seconds(9)),
 ];
-const ORDERS: [&str; 2] = ["dmy", "mdy"];
-const MONTH_FIRST: usize = 1;
 /// Numbers are taken for epoch times if they fall between 1990 and 2100.
 const EPOCH_SECONDS: std::ops::Range<i64> = 631_152_000..4_102_444_800;
 
@@ -35,9 +35,10 @@ pub(crate) struct Calendar {
     kind: Option<Kind>,
     unit: Option<Unit>,
     earlier_unit: Option<Unit>,
-    /// A place in [`ORDERS`].
-    order: Option<usize>,
-    earlier_order: Option<usize>,
+    order: Option<Order>,
+    earlier_order: Option<Order>,
+    /// Of the dates that came while the order was open.
+    evidence: Evidence,
     /// Whether the first time lies long after 1970, and so is an instant.
     far_from_zero: bool,
     /// For times that wrap around: the last one as written, and the days before its year or day.
@@ -53,14 +54,14 @@ impl Calendar {
             let word =
                 word.strip_prefix("epoch-").unwrap_or(if word == "epoch" { "s" } else { word });
             let unit = UNITS.iter().find(|(name, _)| *name == word).map(|&(_, unit)| unit);
-            (unit, ORDERS.iter().position(|&order| order == word))
+            (unit, Order::named(word))
         };
         let (unit, order) = meaning(&options.layout.time_format);
         let (earlier_unit, earlier_order) = meaning(&options.earlier.time_format);
         match &options.layout.time_format {
             Some(word) if unit.is_none() && order.is_none() && !word.contains('%') => {
                 Err(Problem::Options(format!(
-                    "`{word}` is not a time format; give dmy, mdy, number, s, ms, us, ns, or a \
+                    "`{word}` is not a time format; give dmy, mdy, ymd, number, s, ms, us, ns, or a \
                      layout such as '%d/%m/%Y %H:%M'"
                 )))
             }
@@ -77,10 +78,6 @@ impl Calendar {
         }
     }
 
-    pub fn knows_order(&self) -> bool {
-        self.order.is_some()
-    }
-
     /// Whether times count from a moment that the log does not give.
     pub fn is_relative(&self) -> bool {
         matches!(self.kind, Some(Kind::Number | Kind::Seconds)) && !self.far_from_zero
@@ -93,7 +90,7 @@ impl Calendar {
 
     /// What a later log cannot be trusted to show for itself, as a time format.
     pub fn findings(&self) -> Option<&'static str> {
-        self.order.map(|order| ORDERS[order]).or((self.unit == Some(Unit::Own)).then_some("number"))
+        self.order.map(Order::name).or((self.unit == Some(Unit::Own)).then_some("number"))
     }
 
     /// How times were understood.
@@ -108,43 +105,34 @@ impl Calendar {
             (Kind::Seconds, ..) => "seconds".into(),
             (Kind::Yearless, ..) => "dates without a year".into(),
             (Kind::TimeOfDay, ..) => "times of day".into(),
-            (_, _, Some(MONTH_FIRST)) => "dates, month first".into(),
-            (_, _, Some(_)) => "dates, day first".into(),
+            (_, _, Some(order)) => format!("dates, {} first", order.first()),
             _ => "dates".into(),
         })
     }
 
-    /// Takes note of a batch, and says whether day and month are still open to doubt in it.
-    pub fn observe(&mut self, stamps: &Stamps) -> Result<bool, ReadError> {
-        let Some((kind, line)) = stamps.kind else { return Ok(false) };
+    /// Takes note of a batch.
+    pub fn observe(&mut self, stamps: &Stamps) -> Result<(), ReadError> {
+        let Some((kind, line)) = stamps.kind else { return Ok(()) };
         let earlier = *self.kind.get_or_insert(kind);
         let instants = |kind| kind == Kind::Date || self.is_dated() && self.far_from_zero;
         if kind != earlier && !(kind != Kind::Absent && instants(kind) && instants(earlier)) {
             return Err(kind.clash(earlier).at(line));
         }
-        let shown = (0..2).filter_map(|order| Some((stamps.needs[order]?, order))).min();
-        self.order = self.order.or(shown.map(|(_, order)| order));
-        if let Some(order) = self.order
-            && let Some(line) = stamps.needs[1 - order]
-        {
-            let [here, column] = [1 - order, order].map(|order| ["day", "month"][order]);
-            let clash =
-                format!("this date has the {here} first, but the column has the {column} first");
-            return Err(Problem::Malformed(clash).at(line));
+        if let Some(order) = self.order {
+            return stamps.evidence.check(&[order]);
         }
-        if !stamps.either.is_empty() {
-            self.order = self.order.or(self.earlier_order);
-        }
-        Ok(self.order.is_none() && !stamps.either.is_empty())
+        stamps.evidence.check(&self.evidence.fitting())?;
+        self.evidence.merge(&stamps.evidence);
+        let fitting = self.evidence.fitting();
+        let is_needed = |order: &Order| fitting.contains(order) && !stamps.disputed.is_empty();
+        let shown = self.evidence.plausible().into_iter().exactly_one().ok();
+        self.order = self.earlier_order.filter(is_needed).or(shown);
+        Ok(())
     }
 
-    /// The refusal for a batch that stayed in doubt.
-    pub fn doubt(stamps: &Stamps) -> ReadError {
-        let time = stamps.values[stamps.either[0].0 as usize];
-        let iso = Clock { dated: true, decimals: time.decimals }.format_time(time.ticks);
-        let date =
-            itertools::join(iso.split(['-', 'T']).take(3).collect::<Vec<_>>().iter().rev(), "/");
-        Problem::DateOrder(date).at(stamps.first_either.unwrap_or_default())
+    /// The refusal, as long as the dates so far may be in several orders.
+    pub fn doubt(&self) -> Option<ReadError> {
+        self.order.is_none().then(|| self.evidence.doubt(&self.evidence.plausible()))?
     }
 
     /// Turns the times of an observed batch into seconds, or leaves them in the log's own unit.
@@ -153,9 +141,13 @@ impl Calendar {
         let values = &mut stamps.values;
         match kind {
             Kind::Number => self.apply_unit(values).map_err(|problem| problem.at(line))?,
-            Kind::Date if self.order == Some(MONTH_FIRST) => {
-                for &(row, days) in &stamps.either {
-                    add_days(&mut values[row as usize], days.into());
+            Kind::Date => {
+                // Without a known order, all plausible ones agree.
+                let order = self.order.or_else(|| self.evidence.plausible().pop());
+                for &(row, date) in &stamps.disputed {
+                    let days =
+                        order.and_then(|order| date.days(order)).zip(date.provisional_days());
+                    add_days(&mut values[row as usize], days.map_or(0, |(right, had)| right - had));
                 }
             }
             Kind::Yearless => values.iter_mut().for_each(|time| self.count_years(time)),

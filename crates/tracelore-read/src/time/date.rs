@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 use tracelore_log::Time;
 
-use super::{Kind, Order, Stamp, number::fit};
+use super::{Kind, Numerals, Stamp, number::fit};
 
 pub(super) const DAY: i64 = 86_400;
 /// A leap year, so that every date without a year exists.
@@ -63,6 +63,16 @@ pub(super) fn days(year: i64, month: i64, day: i64) -> Option<i64> {
         i64::from(year * 365 + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5) + day
             - 719_469
     })
+}
+
+/// Two digits are a year from 1969 to 2068, as in POSIX.
+#[inline]
+pub(super) fn full_year(year: i64) -> i64 {
+    match year {
+        0..69 => 2000 + year,
+        69..100 => 1900 + year,
+        _ => year,
+    }
 }
 
 /// The instant of a text that is all of the form `2024-01-31T12:00:00.5+01:00`.
@@ -219,7 +229,7 @@ impl<'a> Scanner<'a> {
         }
         match self.bytes[self.at..].iter().take_while(|byte| byte.is_ascii_digit()).count() {
             1 | 2 => (self.attempt(Self::day_and_month_name))
-                .or_else(|| self.attempt(Self::year_last))
+                .or_else(|| self.attempt(Self::numerals))
                 .or_else(|| self.attempt(Self::month_and_day))
                 .or_else(|| self.clock(b":")?.on(0, Kind::TimeOfDay)),
             4 => self.year_first(),
@@ -257,13 +267,8 @@ impl<'a> Scanner<'a> {
         self.skip(b"-/. ");
         let month = self.name(&MONTHS)?;
         self.skip(b"-/., ");
-        let year = self.attempt(|scanner| scanner.year());
-        match (year, self.clock_after_date()) {
-            (Some(year), clock) => {
-                clock.unwrap_or_default().on(days(year, month, day)?, Kind::Date)
-            }
-            (None, _) => None,
-        }
+        let year = self.number(4, 4).or_else(|| self.number(2, 2).map(full_year))?;
+        self.clock_after_date().unwrap_or_default().on(days(year, month, day)?, Kind::Date)
     }
 
     fn day_of_month(&mut self) -> Option<i64> {
@@ -274,24 +279,17 @@ impl<'a> Scanner<'a> {
         Some(day)
     }
 
-    fn year(&mut self) -> Option<i64> {
-        let short = |year| year + if year < 69 { 2000 } else { 1900 };
-        self.number(4, 4).or_else(|| self.number(2, 2).map(short))
-    }
-
-    /// `31/01/2024 12:00`, `1/31/24`, `30-12-2010:11.02`
-    fn year_last(&mut self) -> Option<Stamp> {
-        let (first, mark) = (self.number(1, 2)?, self.one_of(b"-/.")?);
-        let (second, _) = (self.number(1, 2)?, self.one_of(&[mark])?);
-        // With dashes, a short year may as well come first.
-        let year = if mark == b'-' { self.number(4, 4) } else { self.year() }?;
-        let (day, order) = match (days(year, second, first), days(year, first, second)) {
-            (Some(day), Some(other)) if day == other => (day, Order::Nothing),
-            (Some(day), Some(other)) => (day, Order::Either((other - day) as i16)),
-            (Some(day), None) => (day, Order::DayFirst),
-            (None, other) => (other?, Order::MonthFirst),
-        };
-        Some(Stamp { order, ..self.clock_after_date().unwrap_or_default().on(day, Kind::Date)? })
+    /// `31/01/2024 12:00`, `1/31/24`, `24-01-31`, `30-12-2010:11.02`
+    fn numerals(&mut self) -> Option<Stamp> {
+        let start = self.at;
+        let first = self.number(1, 2)? as u8;
+        let (is_wide, mark) = (self.at - start == 2, self.one_of(b"-/.")?);
+        let (second, _) = (self.number(1, 2)? as u8, self.one_of(&[mark])?);
+        let third =
+            self.number(2, 2).or_else(|| self.number(4, 4).filter(|&year| year > 99))? as u16;
+        let date = Numerals { first, second, third, may_start_with_year: is_wide && third < 100 };
+        let clock = self.clock_after_date().unwrap_or_default();
+        Some(Stamp { numerals: Some(date), ..clock.on(date.provisional_days()?, Kind::Date)? })
     }
 
     /// `20240131T120000Z`, `240131 120000`, `20240131-12:00:00`

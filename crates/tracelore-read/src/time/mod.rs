@@ -4,12 +4,14 @@
 mod calendar;
 mod date;
 mod number;
+mod order;
 
 use std::sync::Arc;
 
 pub(crate) use calendar::Calendar;
 pub(crate) use date::date_prefix;
 pub(crate) use number::parse_number;
+use order::{Evidence, Numerals};
 use tracelore_log::Time;
 
 use crate::{Problem, ReadOptions, error::excerpt};
@@ -19,7 +21,8 @@ use crate::{Problem, ReadOptions, error::excerpt};
 pub(crate) struct Stamp {
     pub kind: Kind,
     pub time: Time,
-    pub order: Order,
+    /// The date, if the order of its numbers is for the column to tell.
+    numerals: Option<Numerals>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,21 +39,16 @@ pub(crate) enum Kind {
     TimeOfDay,
 }
 
-/// What a date says about the order of day and month in its column.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Order {
-    Nothing,
-    DayFirst,
-    MonthFirst,
-    /// Both fit. The stamp has the day first; with the month first it is so many days later.
-    Either(i16),
-}
-
 impl Stamp {
     pub const ABSENT: Stamp = Stamp::new(Kind::Absent, Time { ticks: 0, decimals: 0 });
 
     pub const fn new(kind: Kind, time: Time) -> Self {
-        Self { kind, time, order: Order::Nothing }
+        Self { kind, time, numerals: None }
+    }
+
+    #[inline]
+    pub fn is_absent(self) -> bool {
+        self.kind == Kind::Absent
     }
 }
 
@@ -77,11 +75,9 @@ pub(crate) struct Stamps {
     /// With the line of the first.
     kind: Option<(Kind, u64)>,
     pub values: Vec<Time>,
-    /// The first line that needs the day first, and the first that needs the month first.
-    needs: [Option<u64>; 2],
-    /// The rows that fit both orders, with the days that the month first adds.
-    either: Vec<(u32, i16)>,
-    first_either: Option<u64>,
+    evidence: Evidence,
+    /// The rows whose day depends on the order.
+    disputed: Vec<(u32, Numerals)>,
 }
 
 impl Stamps {
@@ -103,14 +99,10 @@ impl Stamps {
         if kind != stamp.kind {
             return Err(stamp.kind.clash(kind));
         }
-        match stamp.order {
-            Order::Nothing => {}
-            Order::DayFirst => _ = self.needs[0].get_or_insert(line),
-            Order::MonthFirst => _ = self.needs[1].get_or_insert(line),
-            Order::Either(days) => {
-                self.first_either.get_or_insert(line);
-                self.either.push((self.values.len() as u32, days));
-            }
+        if let Some(date) = stamp.numerals
+            && self.evidence.add(date, line)
+        {
+            self.disputed.push((self.values.len() as u32, date));
         }
         if kind != Kind::Absent {
             self.values.push(stamp.time);

@@ -18,9 +18,12 @@ frame["tags"] = [["a", "b"], [], None]
 frame["who"] = [{"name": "ann"}, None, {"name": "bob"}]
 frame.astype({"Activity": "category"}).to_parquet(HERE / "snappy.parquet", row_group_size=2)
 frame.to_parquet(HERE / "int96.parquet", compression="zstd", use_deprecated_int96_timestamps=True)
+apart = frame.assign(Date=frame.Timestamp.dt.date, Time=frame.Timestamp.dt.time)
+apart[["Case ID", "Activity", "Date", "Time"]].to_parquet(HERE / "apart.parquet")
 
 book = openpyxl.Workbook()
-book.worksheets[0].append(["About this export"])
+for row in [["About this export"], ["Activity", "Count"], ["pay", 1], ["ship", 1]]:
+    book.worksheets[0].append(row)
 sheet = book.create_sheet("Log")
 for row in [["Orders in May"], [], ["Case ID", "Activity", "Timestamp"]]:
     sheet.append(row)

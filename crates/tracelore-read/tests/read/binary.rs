@@ -2,10 +2,11 @@ use rand::{Rng, SeedableRng};
 
 use crate::*;
 
-const FILES: [(&[u8], [u64; 3]); 3] = [
+const FILES: [(&[u8], [u64; 3]); 4] = [
     (include_bytes!("../data/snappy.parquet"), [3, 1, 2]),
     (include_bytes!("../data/int96.parquet"), [3, 1, 2]),
     (include_bytes!("../data/orders.xlsx"), [6, 4, 5]),
+    (include_bytes!("../data/apart.parquet"), [3, 1, 2]),
 ];
 
 #[test]

@@ -11,6 +11,7 @@ mod tables;
 mod times;
 mod tracers;
 mod waves;
+mod written;
 
 use std::io::Write;
 use std::path::PathBuf;

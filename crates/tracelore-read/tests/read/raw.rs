@@ -20,7 +20,9 @@ fn values_are_masked_and_outcomes_stay_apart() {
         ["Accepted key for user <*> from <*>", "session closed at <*>", "session opened at <*>"]
     );
     assert_eq!(input.summary().duration, Some(3.0));
-    assert_eq!(input.reading.notes, ["left out 1 line without a time"]);
+    let [cases, left_out] = &input.reading.notes[..] else { panic!("{:?}", input.reading.notes) };
+    assert!(cases.contains(r"one stream; --case '\[(\d[\w-]*)\]' would cut it"), "{cases}");
+    assert!(left_out.starts_with("left out 1 line without a time") && left_out.ends_with("line 4"));
 }
 
 #[test]
@@ -110,4 +112,35 @@ fn stored_templates_label_a_new_log_and_leave_new_messages_new() {
         ["Accepted key for user <*> from <*>", "Accepted key for user eve from <*> twice"]
     );
     assert_eq!(input.options.templates, stored.templates);
+}
+
+#[test]
+fn the_field_of_the_case_is_no_part_of_a_template() {
+    let text = "10:00:00 INFO cart loaded request_id=4f2a\n10:00:01 INFO request_id=beef cart loaded\n\
+                10:00:02 INFO cart saved request_id=4f2a size=12\n";
+    let input = try_read("a.log", text, &layout(r#"{"case": "request_id=(\\w+)"}"#)).unwrap();
+    assert_eq!(traces(&input.log), ["4f2a: cart loaded cart saved size=<*>", "beef: cart loaded"]);
+}
+
+#[test]
+fn a_hex_id_is_masked_even_without_digits() {
+    for (form, ids) in [
+        ("request_id=ID", &["4f2a", "beef", "ab", "abcdefab"][..]),
+        ("[req-ID]", &["4f2a90", "fedcba", "abcde1", "abcdefab"]),
+        ("ID", &["4f2a90", "fedcba", "ABCDEFAB"]),
+        ("token:ID,", &["4f2a90", "fedcba"]),
+    ] {
+        for id in ids {
+            let line = format!("10:00:00 INFO cart loaded {}\n", form.replace("ID", id));
+            assert!(!events(&input("a.log", line))[0].contains(id), "{form} {id}");
+        }
+    }
+    let words = "10:00:00 INFO facade added paid=bad event_id=login\n";
+    assert_eq!(events(&input("a.log", words)), ["facade added paid=bad event_id=login"]);
+}
+
+#[test]
+fn a_sentence_with_an_abbreviation_loses_its_header_too() {
+    let line = "10:00:00 INFO [worker-12] shop.pay.Gateway - Charging 12.50 EUR\n";
+    assert_eq!(events(&input("a.log", line)), ["Charging <*> EUR"]);
 }

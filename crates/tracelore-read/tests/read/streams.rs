@@ -116,3 +116,54 @@ fn a_followed_file_is_read_through_growth_rotation_and_truncation() {
     assert_eq!(sink.traces["1"], "1: a half-written after the rotation z");
     assert_eq!(sink.lines, [2, 3, 2, 2]);
 }
+
+/// Batches cost several times what a log does for each step, so none may grow with a line.
+#[test]
+fn a_long_line_is_read_in_pieces() {
+    const STEPS: usize = 1_200_000;
+    for (name, pair) in [("a.txt", "ab c "), ("a.txt", "a b,c,"), ("a.trace", "1,0;0,1;")] {
+        let folder = tempfile::tempdir().unwrap();
+        let line = pair.repeat(STEPS / 2);
+        let path = [save(&folder, name, format!("{line}\n{pair}\n{line}"))];
+        let options = layout(if name == "a.txt" { r#"{"format": "lines"}"# } else { "{}" });
+        let log = read(&path, &options).unwrap().log;
+        assert!(log.traces().map(|trace| trace.len()).eq([STEPS, 2, STEPS]), "{pair}");
+        assert_eq!(log.letter_counts(), [STEPS as u64 + 1; 2]);
+
+        let mut sink = LargestBatch::default();
+        stream(&path, &options, &mut sink).unwrap();
+        assert!(sink.most < STEPS / 3 && sink.ends == 3, "{pair}: {}", sink.most);
+    }
+}
+
+/// Steps are looked up at the start of each batch.
+#[derive(Default)]
+struct LargestBatch {
+    rows: usize,
+    most: usize,
+    ends: usize,
+}
+
+impl Sink for LargestBatch {
+    type Step = ();
+    type Error = ReadError;
+
+    fn start(&mut self, _: &Source<'_>) -> Result<(), ReadError> {
+        Ok(())
+    }
+
+    fn step(&mut self, _: Step<'_>) {
+        self.rows = 0;
+    }
+
+    fn row(&mut self, _: Row<'_, ()>) -> Result<(), ReadError> {
+        self.rows += 1;
+        self.most = self.most.max(self.rows);
+        Ok(())
+    }
+
+    fn end_trace(&mut self, _: TraceEnd<'_>) -> Result<(), ReadError> {
+        self.ends += 1;
+        Ok(())
+    }
+}

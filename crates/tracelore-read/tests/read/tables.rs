@@ -138,6 +138,81 @@ fn a_missing_or_ambiguous_column_is_explained() {
 }
 
 #[test]
+fn times_are_found_by_their_values_and_in_other_languages() {
+    let (late, early) = ("31.01.2024", "30.01.2024");
+    for text in [
+        format!("Fall-ID;Aktivität;Zeitstempel\n7;b;{late} 9:00\n7;a;{early} 9:00\n"),
+        format!("Ticket #,Activity,Changed On\n7,b,{late} 9:00\n7,a,{early} 9:00\n"),
+        format!("case,event,End,Start\n7,b,{late},{late} 9:00\n7,a,{late},{early} 9:00\n"),
+        format!("Caso;Actividad;Fecha;Hora\n7;b;{late};9:00\n7;a;{early};9:00\n"),
+        format!(
+            "case,event,Day,Start time,End time\n7,b,{late} 0:00,9:00,9:10\n7,a,{early} 0:00,9:00,9:10\n"
+        ),
+    ] {
+        let log = input("a.csv", &text).log;
+        assert_eq!(traces(&log), ["7: a b"], "{text}");
+        assert_eq!(times(&log), ["2024-01-30T09:00:00Z", "2024-01-31T09:00:00Z"], "{text}");
+    }
+    let two = format!("case,event,Due,Done\n7,a,{late},{early}\n");
+    assert_refused("a.csv", &two, "both `Due` and `Done` could be the time");
+    assert_eq!(traces_of("a.csv", &two, &layout(r#"{"time": "none"}"#)), ["7: a"]);
+    assert!(input("a.csv", "case,event,version,took\n7,a,1.2.10,0:05\n").log.clock().is_none());
+}
+
+#[test]
+fn a_column_that_may_hold_cases_is_suggested() {
+    let text = "Ward,Patient,Activity\nA,X,a\nB,X,b\nA,Y,a\nA,Y,b\nB,Z,a\nA,Z,b\n";
+    assert!(input("a.csv", text).reading.notes[0].contains("--case 'Patient'"));
+}
+
+#[test]
+fn a_first_row_without_a_time_is_the_one_that_is_skipped() {
+    let text = "case,event,time\n1,x,\n1,y,2\n1,z,3\n";
+    assert_refused("a.csv", text, "line 2: this event has no time");
+    assert_eq!(traces_of("a.csv", text, &options(r#"{"skip_bad_rows": true}"#)), ["1: y z"]);
+}
+
+#[test]
+fn random_boolean_tables_come_back_as_written() {
+    let mut rng = rand_pcg::Pcg64::seed_from_u64(5);
+    for width in (1..10).chain([63, 64, 65, 128, 131]) {
+        for (before, after, end) in
+            [(false, false, "\n"), (true, false, "\r\n"), (true, true, "\n")]
+        {
+            let line = |case: &str, middle: Vec<String>, time: &str| {
+                let (case, time) = (before.then_some(case), after.then_some(time));
+                let fields = case.into_iter().chain(middle.iter().map(String::as_str)).chain(time);
+                itertools::join(fields, ";") + end
+            };
+            let mut text = line("case", (0..width).map(|bit| format!("p{bit}")).collect(), "time");
+            let rows: Vec<Vec<bool>> =
+                (0..50).map(|_| (0..width).map(|_| rng.random()).collect()).collect();
+            for (time, row) in rows.iter().enumerate() {
+                let odd = rng.random_range(0..3 * width);
+                let spell = |(place, &bit): (usize, &bool)| match place == odd {
+                    true => [
+                        format!("{bit}"),
+                        format!("\"{}\"", u8::from(bit)),
+                        format!("{}.0", u8::from(bit)),
+                    ][time % 3]
+                        .clone(),
+                    false => u8::from(bit).to_string(),
+                };
+                text += &line("c", row.iter().enumerate().map(spell).collect(), &time.to_string());
+            }
+            let log = input("a.csv", text.trim_end()).log;
+            let row = |&letter| (0..width).map(|bit| log.alphabet().holds(letter, bit)).collect();
+            assert_eq!(log.letters().iter().map(row).collect::<Vec<Vec<bool>>>(), rows);
+            let counts = (0..width).map(|bit| rows.iter().filter(|row| row[bit]).count() as u64);
+            assert!(counts.eq(log.name_counts()));
+        }
+    }
+    let late = |row: &str| format!("p,q\n{}{row}\n", "0,1\n".repeat(300));
+    assert_refused("a.csv", late("0,2"), "line 302: `q` must be 0, 1");
+    assert_refused("a.csv", late("0,1,1"), "line 302: this row has 3 fields");
+}
+
+#[test]
 fn a_bad_row_stops_the_run_or_is_counted() {
     let bad_rows = [
         ("1,a", "has 2 fields"),

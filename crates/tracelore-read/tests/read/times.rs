@@ -106,6 +106,50 @@ fn day_and_month_have_one_order_for_the_whole_column() {
     assert_eq!(times(&chosen.unwrap().log), ["2024-12-01T00:00:00Z"]);
 }
 
+/// Logs of a few days to 14 years, in each order: read rightly or refused, and refused only if short.
+#[test]
+fn a_two_digit_year_is_found_wherever_it_stands() {
+    let mut rng = rand_pcg::Pcg64::seed_from_u64(4);
+    for round in 0..600 {
+        let start =
+            jiff::civil::date(2000, 1, 1) + jiff::Span::new().days(rng.random_range(0..9000));
+        let days = [1, 3, 10, 45, 400, 5000][round % 6];
+        let dates = (0..60).map(|_| start + jiff::Span::new().days(rng.random_range(0..days)));
+        let mut dates: Vec<_> = dates.collect();
+        let (layout, order) =
+            [("%d.%m.%y", "dmy"), ("%-m/%-d/%y", "mdy"), ("%y/%m/%d", "ymd"), ("%y-%m-%d", "ymd")]
+                [round / 6 % 4];
+        let written: Vec<_> = dates.iter().map(|date| date.strftime(layout).to_string()).collect();
+        let text = column(&written.iter().map(String::as_str).collect::<Vec<_>>());
+        let input = try_read("a.csv", &text, &ReadOptions::default()).unwrap_or_else(|refusal| {
+            let option = format!("--time-format {order}");
+            assert!(days < 45 && refusal.to_string().contains(&option), "{refusal} {written:?}");
+            let mut options = ReadOptions::default();
+            options.layout.time_format = Some(order.into());
+            try_read("a.csv", &text, &options).unwrap()
+        });
+        dates.sort();
+        let expected: Vec<_> = dates.iter().map(|date| format!("{date}T00:00:00Z")).collect();
+        assert_eq!(times(&input.log), expected, "{written:?}");
+    }
+}
+
+#[test]
+fn dates_that_cannot_tell_the_year_from_the_day_are_refused() {
+    let spark = "17/06/09 20:10:40 INFO got task\n";
+    assert_refused("a.log", spark, "`17/06/09` and all others may have the day or year first");
+    let input = input("a.log", format!("{spark}17/06/10 01:00:00 INFO got task\n"));
+    assert_eq!(times(&input.log)[0], "2017-06-09T20:10:40Z");
+    assert_eq!(
+        times(&try_read("a.log", spark, &input.options).unwrap().log),
+        ["2017-06-09T20:10:40Z"]
+    );
+    let monthly: Vec<_> =
+        (0..48).map(|n| format!("15/{:02}/{}", n % 12 + 1, 20 + n / 12)).collect();
+    let monthly: Vec<_> = monthly.iter().map(String::as_str).collect();
+    assert_refused("a.csv", column(&monthly), "--time-format dmy or --time-format ymd");
+}
+
 #[test]
 fn impossible_and_mixed_times_are_refused() {
     for value in [

@@ -121,7 +121,7 @@ impl<'a> Against<'a> {
             let semantics =
                 UserRule::semantics_of_file(content).with_context(|| path.display().to_string())?;
             if let Some((first, second)) = options.semantics.zip(semantics) {
-                let agree = first == second || self.args.input.semantics.is_some();
+                let agree = first == second || self.args.input.given.semantics.is_some();
                 anyhow::ensure!(
                     agree,
                     "the rules files ask for both {first} and {second} semantics; choose with --semantics"
@@ -160,6 +160,6 @@ impl<'a> Against<'a> {
     /// Open obligations are the only verdict on a user's response in a stream. A model has
     /// deadlines, and whoever names the existential semantics asks for its verdict alone.
     fn lists_open(&self) -> bool {
-        self.model.is_none() && self.args.input.semantics != Some(Semantics::Existential)
+        self.model.is_none() && self.args.input.given.semantics != Some(Semantics::Existential)
     }
 }

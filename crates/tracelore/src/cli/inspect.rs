@@ -36,10 +36,8 @@ pub fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
     for (name, &count) in by_count.take(args.top) {
         out.line(format!("{:>10} {name}", grouped(count)))?;
     }
-    if summary.event_types.len() > args.top {
-        let more = grouped((summary.event_types.len() - args.top) as u64);
-        out.line(format!("and {more} more; --top or --json lists them"))?;
-    }
+    let noun = if summary.boolean { "proposition" } else { "type" };
+    out.more(summary.event_types.len(), args.top, noun)?;
     Ok(Outcome::Fine)
 }
 
@@ -87,7 +85,7 @@ fn facts(summary: &Summary, clock: Option<Clock>) -> Vec<(&'static str, String)>
         fact(
             "Try",
             Some(format!(
-                "--case '{}' finds {cases} in {percent:.0}% of the first lines",
+                "--case '{}' (matches {percent:.0}% of the first lines, with {cases})",
                 hint.pattern
             )),
         );

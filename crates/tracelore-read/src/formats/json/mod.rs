@@ -10,9 +10,10 @@ use serde_json::de::StrRead;
 
 use super::Opened;
 use crate::batch::Batch;
+use crate::columns::Columns;
 use crate::pipeline::Parser;
 use crate::source::{Block, count_lines};
-use crate::{Columns, Format, Layout, Problem, ReadError, ReadOptions, limits};
+use crate::{Format, Layout, Problem, ReadError, ReadOptions, limits};
 
 type Json<'a> = serde_json::Deserializer<StrRead<'a>>;
 
@@ -128,7 +129,7 @@ pub(super) fn open(
         ),
         _ => {
             let table = table::Table::new(head, options)?;
-            let (layout, notes) = (table.columns.layout(), table.columns.notes(options));
+            let (layout, notes) = (table.columns.layout(), table.columns.notes.clone());
             Opened { notes, ..sequence(table, in_array, layout) }
         }
     })

@@ -11,7 +11,7 @@ use super::{Dialect, first_value};
 use crate::Problem;
 use crate::batch::Batch;
 use crate::error::excerpt;
-use crate::source::count_lines;
+use crate::source::{count_lines, offset};
 use crate::time::{Kind, Stamp};
 
 pub(super) fn is_root(key: &str) -> bool {
@@ -87,7 +87,7 @@ impl Dialect for Otlp {
             .flat_map(|scope| &scope.spans);
         let mut counted = 0;
         let pushed = spans.try_for_each(|span| {
-            let at = span.get().as_ptr().addr() - json.as_ptr().addr();
+            let at = offset(json, span.get());
             line += count_lines(&json.as_bytes()[std::mem::replace(&mut counted, at)..at]);
             push(span, line, batch)
         });

@@ -3,21 +3,21 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use tracelore_log::Names;
+use tracelore_log::{Names, Semantics};
 
 use super::fields::{Object, text};
 use super::{Dialect, first_value, is_between_records, syntax};
 use crate::batch::Batch;
-use crate::formats::csv::SAMPLE_ROWS;
+use crate::columns::{Columns, SAMPLE_ROWS, Scratch, converted};
 use crate::source::Block;
-use crate::{Columns, Problem, ReadError, ReadOptions, limits};
+use crate::{Problem, ReadError, ReadOptions, limits};
 
 #[derive(Clone)]
 pub(super) struct Table {
     pub columns: Arc<Columns>,
     /// The path of each column that is read, in their order.
     paths: Arc<[(usize, String)]>,
-    scratch: String,
+    scratch: Scratch,
 }
 
 impl Table {
@@ -46,12 +46,17 @@ impl Table {
         if rows.is_empty() {
             return Err(fault.map_or(Problem::Empty.into(), |fault| fault.at(head.line)));
         }
+        // The first loop of converted lassos may come after the sample.
+        let semantics = header.find(converted::SEMANTICS).and_then(|at| rows[0].get(at as usize));
+        if semantics.is_some_and(|name| name.parse() == Ok(Semantics::Lasso)) {
+            header.intern(converted::LOOP);
+        }
         let header: Vec<&str> = header.iter().collect();
         let columns = Columns::choose(&header, &rows, options)?;
         let mut paths: Vec<_> =
             columns.used().map(|column| (column, header[column].to_owned())).collect();
         paths.sort();
-        Ok(Self { columns: Arc::new(columns), paths: paths.into(), scratch: String::new() })
+        Ok(Self { columns: Arc::new(columns), paths: paths.into(), scratch: Scratch::default() })
     }
 }
 
@@ -94,6 +99,6 @@ impl Dialect for Table {
         if batch.rows.is_empty() {
             self.columns.prepare(batch);
         }
-        Ok((length, self.columns.push(field, line, &mut self.scratch, batch)))
+        Ok((length, self.columns.push(field, None, line, &mut self.scratch, batch)))
     }
 }

@@ -44,7 +44,7 @@ pub(crate) fn read(
             sampler.advance_to(time)?;
             sampler.change(slot, digits, sampler.edges + 1, &mut rows.batch)?;
         }
-        if rows.is_full() {
+        if rows.batch.is_full() {
             sampler.describe(&mut rows.batch);
             rows.pass_on()?;
         }

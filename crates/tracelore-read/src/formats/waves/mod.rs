@@ -11,7 +11,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 use tracelore_log::{Log, Semantics, Time};
 
-use crate::batch::{Batch, Identity};
+use crate::batch::{Batch, Bits, Identity};
 use crate::time::{Kind, Stamp};
 use crate::{Problem, ReadOptions, limits};
 use signals::{Choice, Level, Variable};
@@ -134,10 +134,10 @@ impl Sampler {
     }
 
     fn sample(&mut self, line: u64, batch: &mut Batch) -> Result<(), Problem> {
-        let digit = |bit: &signals::Probe| {
-            b'0' + u8::from(self.values[bit.slot].bit(bit.size) == Some(true))
-        };
-        let mut step: Vec<u8> = self.choice.bits.iter().map(digit).collect();
+        let mut step = Bits::default();
+        for (place, bit) in self.choice.bits.iter().enumerate() {
+            step.set(place, self.values[bit.slot].bit(bit.size) == Some(true));
+        }
         for (vector, known) in self.choice.vectors.iter().zip(&mut self.comparisons) {
             let (value, mask) = (self.values[vector.slot], !0 >> (64 - vector.size));
             if value.unknown & mask != 0 {
@@ -153,10 +153,9 @@ impl Sampler {
                     "`{name}` takes more than {VALUES} values, which is the limit; choose bits of it, as in '{name}[0]'"
                 )));
             }
-            step.resize(step.len().max(place + 1), b'0');
-            step[place] = b'1';
+            step.set(place, true);
         }
-        Problem::check_limit(step.len(), limits::COLUMNS, "propositions")?;
+        Problem::check_limit(self.propositions.len(), limits::COLUMNS, "propositions")?;
         let tick = self.timescale.unwrap_or(Time { ticks: 1, decimals: 0 });
         let ticks = i64::try_from(self.now).ok().and_then(|now| now.checked_mul(tick.ticks));
         let time =
@@ -164,13 +163,13 @@ impl Sampler {
         let kind = if self.timescale.is_some() { Kind::Seconds } else { Kind::Number };
         let run = self.run(line, batch);
         self.edges += 1;
-        batch.push_to(run, &String::from_utf8_lossy(&step), Stamp::new(kind, time), line)
+        batch.push_to(run, &step, Stamp::new(kind, time), line)
     }
 
     /// Tells a batch what its steps are.
     fn describe(&self, batch: &mut Batch) {
         batch.traits.semantics = Some(Semantics::Existential);
-        batch.propositions = Some(self.propositions.clone());
+        batch.propositions = Some(self.propositions.iter().collect());
     }
 
     fn finish(&self) -> Result<(), Problem> {
