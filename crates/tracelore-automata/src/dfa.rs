@@ -52,6 +52,7 @@ impl Verdict {
         }
     }
 
+    #[inline]
     pub(crate) fn accepts(self) -> bool {
         matches!(self, Self::Holds | Self::Settled)
     }

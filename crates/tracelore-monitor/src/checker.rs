@@ -383,7 +383,10 @@ impl Builder {
     }
 
     fn finish(self) -> Checker {
-        let Self { mut checker, runners } = self;
+        let Self { mut checker, mut runners } = self;
+        for runner in &mut runners {
+            runner.is_timed = checker.rules[runner.rule].delay.is_some();
+        }
         for (place, runner) in runners.iter().enumerate().filter(|(_, runner)| runner.can_owe()) {
             if let Some(span) = checker.rules[runner.rule].delay.filter(|span| span.high < NEVER) {
                 checker.deadlines[span.scale as usize].push((place, span.high));

@@ -1,8 +1,9 @@
 //! Checking events as they come, with cases interleaved, in bounded memory.
 
-use std::collections::BTreeSet;
+use std::{collections::BTreeSet, hash::BuildHasher};
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use tracelore_log::{Semantics, Time, text::counted};
 
 use crate::{
@@ -86,9 +87,8 @@ pub struct Monitor {
     desk: Desk,
     slots: Vec<Slot>,
     free: Vec<usize>,
-    open: FxHashMap<String, usize>,
-    /// The slot of the latest event, if its case is still open.
-    current: Option<usize>,
+    /// The slots of the open cases, by the hash of their id.
+    open: HashTable<u32>,
     /// Two generations of closed cases; the older is forgotten when the newer is full.
     closed: [FxHashMap<String, Closed>; 2],
     /// When each open case next needs attention.
@@ -105,6 +105,7 @@ pub struct Monitor {
 #[derive(Debug)]
 struct Slot {
     case: Case,
+    hash: u64,
     timer: Ticks,
     /// The number of its latest event among all.
     active: u64,
@@ -146,8 +147,7 @@ impl Monitor {
             desk: Desk::default(),
             slots: Vec::new(),
             free: Vec::new(),
-            open: FxHashMap::default(),
-            current: None,
+            open: HashTable::new(),
             closed: Default::default(),
             timers: BTreeSet::new(),
             next_timer: NEVER,
@@ -176,11 +176,9 @@ impl Monitor {
     #[inline]
     pub fn push(&mut self, event: Event<'_>) {
         self.summary.events += 1;
-        let current = self.current.filter(|&slot| self.slots[slot].case.id == event.case);
-        let Some(index) = current.or_else(|| self.find(&event)) else { return };
-        self.current = Some(index);
+        let Some(index) = self.slot_of(event.case).or_else(|| self.arrive(&event)) else { return };
         self.now = event.time.map_or(0, ticks_of);
-        let Slot { case, timer, active } = &mut self.slots[index];
+        let Slot { case, timer, active, .. } = &mut self.slots[index];
         *active = self.summary.events;
         self.losses.late_events += u64::from(case.last.position > 0 && self.now < case.last.time);
         case.step(&self.checker, &mut self.desk, event.symbol, self.now, self.file, event.line);
@@ -188,7 +186,7 @@ impl Monitor {
             case.finish(&self.checker, &mut self.desk);
             let closed = Closed::AtEnding { ending, last: case.last, was_flagged: case.is_flagged };
             self.release(index, Some(closed));
-        } else if *timer == NEVER || case.due() < *timer {
+        } else if case.due() < *timer || (*timer == NEVER && self.idle < NEVER) {
             self.schedule(index);
         }
         if self.now > self.next_timer {
@@ -212,7 +210,7 @@ impl Monitor {
         if self.closed.iter_mut().any(|closed| !closed.is_empty() && closed.remove(id).is_some()) {
             return;
         }
-        let index = self.open.get(id).copied().unwrap_or_else(|| {
+        let index = self.slot_of(id).unwrap_or_else(|| {
             let index = self.admit(id);
             self.slots[index].case.last = Spot { file: self.file, line, ..Spot::default() };
             index
@@ -250,7 +248,8 @@ impl Monitor {
     pub fn summary(&self) -> Summary {
         let mut summary = self.summary.clone();
         summary.flagged_traces +=
-            self.open.values().filter(|&&index| self.slots[index].case.is_flagged).count() as u64;
+            self.open.iter().filter(|&&index| self.slots[index as usize].case.is_flagged).count()
+                as u64;
         summary
     }
 
@@ -269,11 +268,14 @@ impl Monitor {
         self.max_cases
     }
 
-    /// The slot of an event's case, unless that has closed.
-    fn find(&mut self, event: &Event<'_>) -> Option<usize> {
-        if let Some(&index) = self.open.get(event.case) {
-            return Some(index);
-        }
+    #[inline]
+    fn slot_of(&self, id: &str) -> Option<usize> {
+        let has_id = |&index: &u32| self.slots[index as usize].case.id == id;
+        self.open.find(FxBuildHasher.hash_one(id), has_id).map(|&index| index as usize)
+    }
+
+    /// A slot for an event whose case is not open, unless that has closed.
+    fn arrive(&mut self, event: &Event<'_>) -> Option<usize> {
         let Some(closed) = self.closed.iter_mut().find_map(|closed| closed.get_mut(event.case))
         else {
             return Some(self.admit(event.case));
@@ -310,35 +312,47 @@ impl Monitor {
             }
         }
         let index = self.free.pop().unwrap_or_else(|| {
-            self.slots.push(Slot { case: Case::new(&self.checker), timer: NEVER, active: 0 });
+            self.slots.push(Slot {
+                case: Case::new(&self.checker),
+                hash: 0,
+                timer: NEVER,
+                active: 0,
+            });
             self.slots.len() - 1
         });
         self.slots[index].case.restart(&self.checker, id);
-        self.open.insert(id.to_owned(), index);
+        self.slots[index].hash = FxBuildHasher.hash_one(id);
+        let hash = |&index: &u32| self.slots[index as usize].hash;
+        self.open.insert_unique(self.slots[index].hash, index as u32, hash);
         self.summary.traces += 1;
         index
     }
 
     /// Quietest first.
     fn open_slots(&self) -> Vec<usize> {
-        let mut slots: Vec<_> =
-            self.open.values().map(|&index| (self.slots[index].active, index)).collect();
+        let mut slots: Vec<_> = self
+            .open
+            .iter()
+            .map(|&index| (self.slots[index as usize].active, index as usize))
+            .collect();
         slots.sort_unstable();
         slots.into_iter().map(|(_, index)| index).collect()
     }
 
     fn release(&mut self, index: usize, closed: Option<Closed>) {
         self.set_timer(index, NEVER);
-        let case = &self.slots[index].case;
+        let Slot { case, hash, .. } = &mut self.slots[index];
         self.summary.flagged_traces += u64::from(case.is_flagged);
-        if let Some(((id, _), closed)) = self.open.remove_entry(&case.id).zip(closed) {
+        if let Ok(entry) = self.open.find_entry(*hash, |&other| other as usize == index) {
+            entry.remove();
+        }
+        if let Some(closed) = closed {
             if self.closed[0].len() >= REMEMBERED {
                 self.closed.swap(0, 1);
                 self.closed[0].clear();
             }
-            self.closed[0].insert(id, closed);
+            self.closed[0].insert(std::mem::take(&mut case.id), closed);
         }
-        self.current.take_if(|&mut current| current == index);
         self.free.push(index);
     }
 

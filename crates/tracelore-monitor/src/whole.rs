@@ -71,17 +71,22 @@ impl Checker {
 enum Symbols {
     /// By letter.
     Events(Vec<Symbol>),
-    /// Boolean traces may have a letter for each step, so one symbol is filled in anew. With it goes
-    /// the log's place for each of the checker's names.
-    Signals(Symbol, Vec<Option<usize>>),
+    /// Boolean traces may have a letter for each step, so one symbol is filled in anew. With it go,
+    /// for each word of a valuation, the bits that the checker knows and its place for each.
+    Signals(Symbol, Vec<Vec<(usize, usize)>>),
 }
 
 impl Symbols {
     fn new(checker: &Checker, log: &Log) -> Self {
         let alphabet = log.alphabet();
         if checker.boolean {
-            let places = checker.names.iter().map(|name| alphabet.find(name));
-            return Self::Signals(checker.signals(&[]), places.collect());
+            let known =
+                |(bit, name): (usize, &String)| Some((bit, checker.names.get_index_of(name)?));
+            let word = |names: &[String]| names.iter().enumerate().filter_map(known).collect();
+            return Self::Signals(
+                checker.signals(&[]),
+                alphabet.names().chunks(64).map(word).collect(),
+            );
         }
         Self::Events(
             alphabet.letters().map(|letter| checker.event(&alphabet.label(letter))).collect(),
@@ -93,8 +98,12 @@ impl Symbols {
         match self {
             Self::Events(symbols) => &symbols[letter.index()],
             Self::Signals(symbol, places) => {
-                for (value, place) in symbol.values.iter_mut().flatten().zip(places) {
-                    *value = place.is_some_and(|place| log.alphabet().holds(letter, place));
+                let values = symbol.values.as_deref_mut().unwrap_or_default();
+                for (index, places) in
+                    places.iter().enumerate().filter(|(_, places)| !places.is_empty())
+                {
+                    let word = log.alphabet().word(letter, index);
+                    places.iter().for_each(|&(bit, name)| values[name] = word >> bit & 1 == 1);
                 }
                 symbol
             }

@@ -1,8 +1,13 @@
 //! Many rules' automata over one trace. An event moves only those that mention it, and the few
 //! that are in a state which any event leaves.
 
+use std::hint::select_unpredictable;
+
 use tracelore_automata::{Class, Machine, State, TooLarge, Verdict, Watch};
 use tracelore_logic::{Formula, Node, Unary};
+
+/// With at most so many atoms, the class of a Boolean step is read from a table.
+const TABLE_ATOMS: usize = 8;
 
 /// One conjunct of a rule.
 #[derive(Clone, Debug)]
@@ -12,11 +17,53 @@ pub struct Runner {
     pub machine: Machine,
     /// The place of each of its atoms among the caller's names.
     pub atoms: Vec<u32>,
-
     /// Its place among the runners.
     pub place: usize,
     /// Whether it can be broken again. A rule about the start of a trace cannot.
     recovers: bool,
+    /// Whether its caller hears when something is owed, and when no longer.
+    pub is_timed: bool,
+    classes: usize,
+    /// By state, then class.
+    moves: Vec<Move>,
+    /// The class of each valuation of its atoms, if they are few and steps are Boolean.
+    by_valuation: Vec<u8>,
+}
+
+/// What [`Watch::step`] does in one state for one class. Which rules a step moves is hard to
+/// predict, so a table lets it go without branches.
+#[derive(Clone, Copy, Debug)]
+struct Move {
+    next: State,
+    triggers: bool,
+    meets: bool,
+    breaks: bool,
+    was_open: bool,
+    is_open: bool,
+    /// Whether an event that the rule does not mention does anything in the next state.
+    is_restless: bool,
+}
+
+impl Move {
+    fn new(machine: &Machine, state: State, class: Class) -> Self {
+        let before = Watch { state, pending: 1 };
+        let mut after = before;
+        let step = after.step(machine, class);
+        Self {
+            next: after.state,
+            triggers: step.triggered,
+            meets: step.met > 0,
+            breaks: step.broken > 0,
+            was_open: before.is_open(machine),
+            is_open: after.is_open(machine),
+            is_restless: is_restless(machine, after.state),
+        }
+    }
+}
+
+fn is_restless(machine: &Machine, state: State) -> bool {
+    let dfa = machine.dfa();
+    dfa.next(state, 0) != state || machine.is_trigger(0) || dfa.verdict(state) == Verdict::Broken
 }
 
 impl Runner {
@@ -28,10 +75,16 @@ impl Runner {
     ) -> Self {
         let is_invariant = matches!(formula[formula.root()], Node::Unary(Unary::Always, _));
         let can_hold = machine.dfa().verdict(State::START) != Verdict::Broken;
+        let classes = machine.dfa().letter_count();
+        let pairs =
+            machine.dfa().states().flat_map(|state| (0..classes).map(move |class| (state, class)));
         Self {
             rule,
             atoms: machine.atoms().iter().map(String::as_str).map(place).collect(),
-
+            is_timed: true,
+            classes,
+            moves: pairs.map(|(state, class)| Move::new(&machine, state, class)).collect(),
+            by_valuation: Vec::new(),
             place: 0,
             recovers: can_hold && (is_invariant || !machine.is_triggered_by_start()),
             machine,
@@ -59,13 +112,13 @@ impl Runner {
         !self.machine.is_triggered_by_start() && dfa.states().any(is_owed)
     }
 
-    /// Whether an event that it does not mention does anything in this state.
     #[inline]
-    fn is_restless(&self, state: State) -> bool {
-        let dfa = self.machine.dfa();
-        dfa.next(state, 0) != state
-            || self.machine.is_trigger(0)
-            || dfa.verdict(state) == Verdict::Broken
+    fn class_of_signals(&self, values: &[bool]) -> Class {
+        if self.by_valuation.is_empty() {
+            return self.class(|name| values[name as usize]);
+        }
+        let bit = |bits: usize, &name: &u32| bits << 1 | usize::from(values[name as usize]);
+        self.by_valuation[self.atoms.iter().rev().fold(0, bit)].into()
     }
 }
 
@@ -90,13 +143,13 @@ pub struct Run<T> {
     pub watch: Watch,
     /// The oldest trigger that is owed something, or else the latest.
     trigger: T,
-    /// The last step that moved it; `DEAD` once it is broken for good.
-    moved: u64,
+    /// Whether it is broken for good.
+    is_dead: bool,
+    /// The value of [`Runs::turn`] when an event last moved it.
+    turn: bool,
     /// Whether what is owed has already been reported as late.
     pub is_overdue: bool,
 }
-
-const DEAD: u64 = u64::MAX;
 
 impl<T: Copy> Run<T> {
     pub fn trigger(&self) -> Option<T> {
@@ -110,7 +163,8 @@ pub struct Runs<T> {
     pub runs: Vec<Run<T>>,
     restless: Vec<u32>,
     was_restless: Vec<u32>,
-    steps: u64,
+    /// Flips with each event. A restless run moved at the one before, so this tells if it has since.
+    turn: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -134,7 +188,15 @@ impl Automata {
                 }
             }
         }
-        let restless = (0..).zip(&runners).filter(|(_, runner)| runner.is_restless(State::START));
+        for runner in runners
+            .iter_mut()
+            .filter(|runner| events.is_none() && runner.atoms.len() <= TABLE_ATOMS)
+        {
+            let class = |bits: usize| runner.machine.class(|atom| bits >> atom & 1 == 1) as u8;
+            runner.by_valuation = (0..1 << runner.atoms.len()).map(class).collect();
+        }
+        let restless =
+            (0..).zip(&runners).filter(|(_, runner)| is_restless(&runner.machine, State::START));
         Self { restless_at_start: restless.map(|(index, _)| index).collect(), listeners, runners }
     }
 
@@ -147,9 +209,10 @@ impl Automata {
     }
 
     pub fn restart<T>(&self, runs: &mut Runs<T>) {
-        runs.runs.iter_mut().for_each(|run| (run.watch, run.moved) = (Watch::default(), 0));
+        for run in &mut runs.runs {
+            (run.watch, run.is_dead, run.turn) = (Watch::default(), false, runs.turn);
+        }
         runs.restless.clone_from(&self.restless_at_start);
-        runs.steps = 0;
     }
 
     /// Takes an event. A runner that is `deaf` to it takes it for one that it does not mention.
@@ -162,31 +225,25 @@ impl Automata {
         is_deaf: impl Fn(&Runner) -> bool,
         mut report: impl FnMut(&Runner, Outcome<T>),
     ) {
-        let Runs { runs, restless, was_restless, steps } = runs;
-        *steps += 1;
+        let Runs { runs, restless, was_restless, turn } = runs;
+        *turn = !*turn;
         std::mem::swap(restless, was_restless);
         restless.clear();
-        let mut visit = |index: u32, class: u32| {
-            let (runner, run) = (&self.runners[index as usize], &mut runs[index as usize]);
-            if run.moved < *steps {
-                run.moved = *steps;
-                advance(
-                    runner,
-                    run,
-                    if is_deaf(runner) { 0 } else { class as Class },
-                    now,
-                    &mut report,
-                );
-                if runner.is_restless(run.watch.state) {
-                    restless.push(index);
-                }
-            }
-        };
         for &(index, class) in self.listeners.get(event as usize).map_or(&[][..], Vec::as_slice) {
-            visit(index, class);
+            let (runner, run) = (&self.runners[index as usize], &mut runs[index as usize]);
+            run.turn = *turn;
+            let class = if is_deaf(runner) { 0 } else { class as Class };
+            if !run.is_dead && advance(runner, run, class, now, &mut report) {
+                restless.push(index);
+            }
         }
         for &index in was_restless.iter() {
-            visit(index, 0);
+            let (runner, run) = (&self.runners[index as usize], &mut runs[index as usize]);
+            if std::mem::replace(&mut run.turn, *turn) != *turn
+                && advance(runner, run, 0, now, &mut report)
+            {
+                restless.push(index);
+            }
         }
     }
 
@@ -199,16 +256,14 @@ impl Automata {
         is_deaf: impl Fn(&Runner) -> bool,
         mut report: impl FnMut(&Runner, Outcome<T>),
     ) {
-        for (runner, run) in
-            self.runners.iter().zip(&mut runs.runs).filter(|(_, run)| run.moved != DEAD)
+        for (runner, run) in self.runners.iter().zip(&mut runs.runs).filter(|(_, run)| !run.is_dead)
         {
-            advance(
-                runner,
-                run,
-                runner.class(|name| values[name as usize] && !is_deaf(runner)),
-                now,
-                &mut report,
-            );
+            let class = if is_deaf(runner) {
+                runner.class(|_| false)
+            } else {
+                runner.class_of_signals(values)
+            };
+            advance(runner, run, class, now, &mut report);
         }
     }
 
@@ -225,10 +280,11 @@ impl Automata {
 impl<T> Run<T> {
     #[inline]
     pub fn is_open(&self, runner: &Runner) -> bool {
-        self.moved != DEAD && self.watch.is_open(&runner.machine)
+        !self.is_dead && self.watch.is_open(&runner.machine)
     }
 }
 
+/// Moves one run, and tells whether it is then restless.
 #[inline(always)]
 fn advance<T: Copy>(
     runner: &Runner,
@@ -236,29 +292,32 @@ fn advance<T: Copy>(
     class: Class,
     now: &T,
     report: &mut impl FnMut(&Runner, Outcome<T>),
-) {
-    let before = run.watch;
-    let step = run.watch.step(&runner.machine, class);
-    let mut was_owed = before.pending > 0 && before.is_open(&runner.machine);
-    if step.broken > 0 {
-        let trigger = (before.pending > 0).then_some(run.trigger);
-        report(runner, Outcome::Broken { state: before.state, class, trigger });
-        was_owed = false;
-        if !runner.recovers {
-            run.moved = DEAD;
-            return;
+) -> bool {
+    let Watch { state, pending } = run.watch;
+    let step = runner.moves[state.index() * runner.classes + class];
+    if step.breaks {
+        std::hint::cold_path();
+        report(runner, Outcome::Broken { state, class, trigger: run.trigger() });
+        run.watch.step(&runner.machine, class);
+        run.is_dead = !runner.recovers;
+        if run.is_dead {
+            return false;
         }
+    } else {
+        let pending =
+            select_unpredictable(step.meets, 0, pending.saturating_add(step.triggers.into()));
+        run.watch = Watch { state: step.next, pending };
     }
-    let is_open = run.watch.is_open(&runner.machine);
-    if was_owed {
-        if !is_open {
+    let was_owed = (pending > 0) & step.was_open & !step.breaks;
+    let starts = !was_owed & (run.watch.pending > 0) & (step.triggers | step.is_open);
+    run.trigger = *select_unpredictable(starts, now, &run.trigger);
+    run.is_overdue &= !starts;
+    if runner.is_timed {
+        if was_owed & !step.is_open {
             report(runner, Outcome::Met { since: run.trigger });
-        }
-    } else if run.watch.pending > 0 && (step.triggered || is_open) {
-        run.trigger = *now;
-        run.is_overdue = false;
-        if is_open {
+        } else if starts & step.is_open {
             report(runner, Outcome::Opened);
         }
     }
+    step.is_restless
 }

@@ -64,6 +64,8 @@ impl Span {
 
 /// One step of a trace.
 #[derive(Clone, Copy, Debug, Default)]
+// Open cases hold many, and the time's alignment would make each a fifth larger.
+#[repr(Rust, packed(8))]
 pub struct Spot {
     /// Zero without times.
     pub time: Ticks,

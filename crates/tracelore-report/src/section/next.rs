@@ -1,7 +1,5 @@
 //! What follows each event, and when.
 
-use std::cmp::Reverse;
-
 use itertools::Itertools;
 use maud::{Markup, html};
 use tracelore_log::{Clock, text::counted};
@@ -18,12 +16,12 @@ const NAMED: usize = 6;
 
 pub fn next(model: &Model) -> Option<Markup> {
     let events = model.timing.predictor.by_last_event();
-    let events = events.sorted_by_key(|&(_, times, _)| Reverse(times)).collect_vec();
-    let view = |(event, times, outcomes): &(&str, u64, Vec<Next>)| {
-        let name = format!("{} ({})", shortened(event, 70), counted(*times, "time"));
-        (name, outlook(outcomes, model.clock))
+    let has_more = events.len() > MAX_EVENTS;
+    let view = |(event, times, outcomes): (&str, u64, Vec<Next>)| {
+        let name = format!("{} ({})", shortened(event, 70), counted(times, "time"));
+        (name, outlook(&outcomes, model.clock))
     };
-    let views = events.iter().take(MAX_EVENTS).map(view).collect_vec();
+    let views = events.take(MAX_EVENTS).map(view).collect_vec();
     (!views.is_empty()).then(|| {
         html! {
             p.intro {
@@ -31,7 +29,7 @@ pub fn next(model: &Model) -> Option<Markup> {
                 @if model.clock.is_some() {
                     " The chart shows how the chance that each next step has come grows with the wait."
                 }
-                @if events.len() > MAX_EVENTS { " The " (MAX_EVENTS) " most common are listed." }
+                @if has_more { " The " (MAX_EVENTS) " most common are listed." }
             }
             (chooser("After", views, 0))
         }

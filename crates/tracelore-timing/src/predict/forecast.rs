@@ -114,11 +114,13 @@ impl Predictor {
         }
     }
 
-    /// For each known event: how often something followed it, and the forecast from it alone, with
-    /// only what was seen to follow, likeliest first.
-    pub fn by_last_event(&self) -> impl Iterator<Item = (&str, u64, Vec<Next<'_>>)> {
+    /// For each known event, the commonest first: how often something followed it, and the forecast
+    /// from it alone, with only what was seen to follow, likeliest first.
+    pub fn by_last_event(&self) -> impl ExactSizeIterator<Item = (&str, u64, Vec<Next<'_>>)> {
         let anywhere = self.after_any_event();
-        self.after.iter().map(move |(event, Context { tally, .. })| {
+        let mut events = Vec::from_iter(&self.after);
+        events.sort_by_cached_key(|(_, context)| std::cmp::Reverse(context.tally.total() as u64));
+        events.into_iter().map(move |(event, Context { tally, .. })| {
             let mut forecast = self.after_event(tally, &anywhere);
             forecast.truncate(tally.next.len());
             (event.as_str(), tally.total() as u64, likeliest_first(forecast))
