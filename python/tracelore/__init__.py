@@ -11,7 +11,7 @@
 from ._arguments import Duration
 from ._errors import Error, InputError, ModelError, Note
 from ._input import Data, ReadOptions
-from ._jobs import check, mine, patterns, rank
+from ._jobs import check, inspect, mine, patterns, rank
 from ._model import Model, learn
 from ._native import VERSION as __version__
 from ._results import Findings, Patterns, Predictions, Ranking, Rows
@@ -41,6 +41,7 @@ __all__ = [
     "Rule",
     "__version__",
     "check",
+    "inspect",
     "learn",
     "mine",
     "patterns",

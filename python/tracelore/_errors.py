@@ -1,9 +1,27 @@
 """Exceptions and warnings."""
 
+import re
 import sys
 import warnings
 from collections.abc import Iterable
 from types import FrameType
+
+# An option and its value; what stands between backticks is the user's own text.
+_OPTION = re.compile(r"`[^`]*`|(?<!\S)--([a-z][a-z-]+)(?: ('[^']*'|(?:none|dmy|mdy|ymd|number|windows-1252)\b))?")
+
+
+def _as_keywords(message: str) -> str:
+    """Spells the command line's options as Python's keywords: `--time none` is `time='none'`."""
+
+    def keyword(match: re.Match[str]) -> str:
+        if match[1] is None:
+            return match[0]
+        name, value = match[1].replace("-", "_"), (match[2] or "").strip("'")
+        if name == "skip_bad_rows":
+            return f"{name}=True"
+        return f"{name}={value!r}" if value else f"{name}="
+
+    return _OPTION.sub(keyword, message)
 
 
 class Error(ValueError):
@@ -18,7 +36,7 @@ class InputError(Error):
     __module__ = "tracelore"
 
     def __init__(self, message: str, file: str | None = None, line: int | None = None) -> None:
-        super().__init__(message)
+        super().__init__(_as_keywords(message))
         self.file = file
         self.line = line
 
@@ -42,4 +60,4 @@ def warn(notes: Iterable[str]) -> None:
     while frame is not None and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
     for note in notes:
-        warnings.warn(note, Note, stacklevel=level)
+        warnings.warn(_as_keywords(note), Note, stacklevel=level)

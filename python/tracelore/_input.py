@@ -44,7 +44,7 @@ class ReadOptions(TypedDict, total=False):
     time: str | None
     """The column of times, or `"none"`."""
     time_format: str | None
-    """`"dmy"`, `"mdy"`, the unit of numbers (`"s"`, `"ms"`, `"us"`, `"ns"`, `"number"`), or a layout."""
+    """`"dmy"`, `"mdy"`, `"ymd"`, a unit (`"s"`, `"ms"`, `"us"`, `"ns"`, `"number"`), or a layout."""
     encoding: str | None
     """The text encoding of files."""
     sheet: str | None
@@ -84,9 +84,31 @@ def read(
 ) -> _native.Log:
     """Reads a log, as far as it fits in the way that a model's log was read."""
     reading = encode(options, model)
-    log = source(data, reading).read(reading, count("threads", threads, most=4096) or 0)
+    try:
+        log = source(data, reading).read(reading, count("threads", threads, most=4096) or 0)
+    except InputError as error:
+        if hint := _how_it_was_loaded(data, error):
+            error.args = (f"{error}. {hint}",)
+        raise
     warn(log.notes)
     return log
+
+
+def _how_it_was_loaded(data: Any, error: InputError) -> str | None:
+    """The usual ways in which a file is harmed on its way into a data frame."""
+    is_pandas = is_instance(data, "pandas", "DataFrame")
+    if not is_pandas and not is_instance(data, "polars", "DataFrame"):
+        return None
+    names = [str(name) for name in data.columns]
+    if is_pandas and "` has no value" in str(error):
+        return "pandas reads text such as NA and null as missing: give it keep_default_na=False, or pass the path"
+    if error.line is not None:
+        return None
+    if len(names) == 1 and any(mark in names[0] for mark in ";\t|"):
+        return "The file was loaded with the wrong separator: pass its path instead"
+    if 2 * sum(name.startswith(("Unnamed: ", "__UNNAMED__")) for name in names) >= len(names) > 0:
+        return "A title was loaded as the header: pass the file's path instead"
+    return None
 
 
 def encode(options: ReadOptions, model: _native.Model | None) -> str:

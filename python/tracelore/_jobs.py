@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from . import _native
 from ._arguments import Duration, count, seconds, share, texts
@@ -15,6 +15,12 @@ from ._rows import Instance
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+
+def inspect(data: Data, *, threads: int | None = None, **options: Unpack[ReadOptions]) -> dict[str, Any]:
+    """Says how the data is understood: the columns chosen, counts, the time span and ties."""
+    summary: dict[str, Any] = json.loads(read(data, options, threads).inspect())
+    return summary
 
 
 def check(

@@ -234,6 +234,12 @@ impl Log {
         self.input.reading.notes.clone()
     }
 
+    /// How it was understood, as JSON.
+    fn inspect(&self, py: Python<'_>) -> PyResult<String> {
+        let input = self.input.clone();
+        work::run(py, self.threads, move || work::json(&input.summary()))
+    }
+
     /// This partition's summary for a round.
     fn summarise(&self, py: Python<'_>, name: &str, round: Vec<u8>) -> PyResult<Packed> {
         let summarise = cluster::known(name)?.summarise;

@@ -209,6 +209,14 @@ impl Batch {
         std::mem::replace(self, fresh)
     }
 
+    /// Forgets the rows, and keeps the room that they took.
+    pub fn clear(&mut self) {
+        let Self { mut rows, mut times, .. } = self.take();
+        rows.clear();
+        times.values.clear();
+        (self.rows, self.times.values) = (rows, times.values);
+    }
+
     /// The trace with this case id, or without one the file's stream.
     #[inline(always)]
     fn case(&mut self, id: Option<&str>, line: u64) -> u32 {
@@ -311,10 +319,10 @@ impl Batch {
 
     #[cold]
     fn reject(&mut self, problem: Problem, line: u64) -> Result<(), ReadError> {
-        if !self.settings.skips_bad_rows
-            || matches!(problem, Problem::Limit { .. } | Problem::Column { .. })
-        {
+        if matches!(problem, Problem::Limit { .. } | Problem::Column { .. }) {
             return Err(problem.at(line));
+        } else if !self.settings.skips_bad_rows {
+            return Err(ReadError { can_skip: true, ..problem.at(line) });
         }
         self.skipped.count += 1;
         self.skipped.first.get_or_insert_with(|| problem.at(line));

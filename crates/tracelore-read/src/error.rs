@@ -13,6 +13,8 @@ pub struct ReadError {
     pub line: Option<u64>,
     /// What is wrong there.
     pub problem: Box<Problem>,
+    /// Whether `skip_bad_rows` would have passed over it.
+    pub can_skip: bool,
 }
 
 /// Why an input cannot be read.
@@ -44,13 +46,8 @@ pub enum Problem {
         /// The columns that there are.
         columns: Vec<String>,
     },
-    /// A row has nothing in this column.
-    #[error("`{0}` has no value; --skip-bad-rows passes over such rows")]
-    NoValue(String),
     /// A row has no time.
-    #[error(
-        "this event has no time; --skip-bad-rows passes over such rows, and --time none reads the log without times"
-    )]
+    #[error("this event has no time (--time none reads the log without times)")]
     NoTime,
     /// A value is not a time.
     #[error(
@@ -92,7 +89,7 @@ impl Problem {
     }
 
     pub(crate) fn at(self, line: u64) -> ReadError {
-        ReadError { file: None, line: Some(line), problem: Box::new(self) }
+        ReadError { line: Some(line), ..self.into() }
     }
 
     /// Refuses a count that is past a limit.
@@ -117,7 +114,7 @@ impl ReadError {
 
 impl<P: Into<Problem>> From<P> for ReadError {
     fn from(problem: P) -> Self {
-        Self { file: None, line: None, problem: Box::new(problem.into()) }
+        Self { file: None, line: None, problem: Box::new(problem.into()), can_skip: false }
     }
 }
 
@@ -129,7 +126,8 @@ impl fmt::Display for ReadError {
             (None, Some(line)) => write!(f, "line {line}: ")?,
             (None, None) => {}
         }
-        self.problem.fmt(f)
+        let hint = if self.can_skip { "; --skip-bad-rows passes over such rows" } else { "" };
+        write!(f, "{}{hint}", self.problem)
     }
 }
 

@@ -31,7 +31,8 @@ pub(crate) trait Parser: Send {
 
 /// What takes the batches of a file.
 pub(crate) trait Receiver {
-    fn batch(&mut self, batch: Batch) -> Result<(), ReadError>;
+    /// Leaves the batch empty, for further rows.
+    fn batch(&mut self, batch: &mut Batch) -> Result<(), ReadError>;
 
     /// All that has come of a live input is passed on, and nothing more has for this long.
     fn idle(&mut self, silence: Duration) -> Result<(), ReadError>;
@@ -82,7 +83,7 @@ impl Feed {
         let mut silent_since = None;
         loop {
             let patience = if silent_since.is_none() { Duration::ZERO } else { TICK };
-            match self.blocks.recv_timeout(if self.live { patience } else { Duration::MAX }) {
+            match self.blocks.full.recv_timeout(if self.live { patience } else { Duration::MAX }) {
                 Ok(block) => return block,
                 Err(RecvTimeoutError::Disconnected) => return Err(Problem::Stopped.into()),
                 Err(RecvTimeoutError::Timeout) => {
@@ -107,11 +108,13 @@ pub(crate) struct Pipeline<'a> {
     rest: Block,
     /// A long record is tried again only when its text has doubled, which keeps the work linear.
     retry_at: usize,
+    /// Used again, because fresh memory costs more to get than to fill.
+    spare: Vec<Batch>,
 }
 
 impl<'a> Pipeline<'a> {
     pub fn new(parser: Box<dyn Parser>, batch: Batch, receiver: &'a mut dyn Receiver) -> Self {
-        Self { parser, batch, receiver, rest: Block::default(), retry_at: 0 }
+        Self { parser, batch, receiver, rest: Block::default(), retry_at: 0, spare: Vec::new() }
     }
 
     pub fn run(mut self, head: Block, feed: &Feed) -> Result<(), ReadError> {
@@ -131,7 +134,7 @@ impl<'a> Pipeline<'a> {
             self.accept(Job { block, guess: None })?;
         }
         while self.parser.release(&mut self.batch)? {
-            self.receiver.batch(self.batch.take())?;
+            self.receiver.batch(&mut self.batch)?;
         }
         Ok(())
     }
@@ -141,7 +144,7 @@ impl<'a> Pipeline<'a> {
         let (mut parsed, mut failure) = (Vec::new(), None);
         loop {
             let mut wave = Vec::new();
-            for block in feed.blocks.iter().take(4 * rayon::current_num_threads()) {
+            for block in feed.blocks.full.iter().take(4 * rayon::current_num_threads()) {
                 match block {
                     Ok(block) => wave.push(Job { block, guess: None }),
                     Err(error) => failure = Some(error),
@@ -153,13 +156,19 @@ impl<'a> Pipeline<'a> {
             rayon::in_place_scope(|scope| {
                 for job in &mut wave {
                     let Some(mut parser) = self.parser.fork() else { continue };
-                    let mut batch = self.batch.fresh();
+                    let mut batch = self.spare.pop().unwrap_or_else(|| self.batch.fresh());
                     scope.spawn(move |_| {
                         let result = parser.parse(&job.block, &mut batch);
                         job.guess = Some((batch, result));
                     });
                 }
-                parsed.drain(..).try_for_each(|job| self.accept(job))
+                parsed.drain(..).try_for_each(|job| {
+                    self.accept(job)?;
+                    if self.rest.text.is_empty() {
+                        feed.blocks.give_back(std::mem::take(&mut self.rest.text));
+                    }
+                    Ok::<_, ReadError>(())
+                })
             })?;
             parsed = wave;
         }
@@ -171,7 +180,7 @@ impl<'a> Pipeline<'a> {
         self.rest.append(job.block);
         let result = match guess {
             Some((batch, result)) => {
-                self.batch = batch;
+                self.spare.push(std::mem::replace(&mut self.batch, batch));
                 result
             }
             None if self.rest.text.len() < self.retry_at && !self.rest.last => return Ok(()),
@@ -179,7 +188,7 @@ impl<'a> Pipeline<'a> {
         };
         // The rows before a bad one are passed on too.
         if !self.parser.holds_batch() {
-            self.receiver.batch(self.batch.take())?;
+            self.receiver.batch(&mut self.batch)?;
         }
         self.rest.advance(result?);
         self.retry_at = (2 * self.rest.text.len()).min(limits::RECORD_BYTES + 1);

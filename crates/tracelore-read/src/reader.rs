@@ -156,7 +156,7 @@ impl<'a, C: Consumer> Reader<'a, C> {
         Pipeline::new(opened.parser, batch, self).run(head, &feed)
     }
 
-    fn check_shape(&mut self, batch: &Batch) -> Result<(), Problem> {
+    fn check_shape(&mut self, batch: &Batch) -> Result<Shape, Problem> {
         let semantics = batch.traits.semantics.unwrap_or(Semantics::Complete);
         let boolean = batch.propositions.is_some();
         let shape = Shape { semantics, boolean, messages: batch.traits.messages };
@@ -170,7 +170,7 @@ impl<'a, C: Consumer> Reader<'a, C> {
             Shape { .. } => "a stream of events without cases",
         };
         if shape == first {
-            return Ok(());
+            return Ok(shape);
         }
         let (here, before) = (describe(shape), describe(first));
         Err(Problem::Malformed(format!(
@@ -178,16 +178,12 @@ impl<'a, C: Consumer> Reader<'a, C> {
         )))
     }
 
-    fn pass_on(&mut self) -> Result<(), ReadError> {
-        let Some(shape) = self.shape else { return Ok(()) };
-        for (mut batch, number) in self.waiting.drain(..) {
-            let file = &self.files[number];
-            let settled = self.calendar.settle(&mut batch.times);
-            let origin = Origin { file, number, shape, dated: self.calendar.is_dated() };
-            let passed = settled.and_then(|()| self.consumer.batch(&batch, &origin));
-            passed.map_err(|error| error.in_file(file))?;
-        }
-        Ok(())
+    fn pass_on(&mut self, batch: &mut Batch, number: usize, shape: Shape) -> Result<(), ReadError> {
+        let file = &self.files[number];
+        let settled = self.calendar.settle(&mut batch.times);
+        let origin = Origin { file, number, shape, dated: self.calendar.is_dated() };
+        let passed = settled.and_then(|()| self.consumer.batch(batch, &origin));
+        passed.map_err(|error| error.in_file(file))
     }
 
     fn refuse_doubt(&self) -> Result<(), ReadError> {
@@ -218,25 +214,26 @@ impl<'a, C: Consumer> Reader<'a, C> {
 }
 
 impl<C: Consumer> Receiver for Reader<'_, C> {
-    fn batch(&mut self, mut batch: Batch) -> Result<(), ReadError> {
+    fn batch(&mut self, batch: &mut Batch) -> Result<(), ReadError> {
         let number = self.files.len() - 1;
         self.skipped.merge(std::mem::take(&mut batch.skipped), &self.files[number]);
         if number == 0 {
             self.reading.notes.append(&mut batch.notes);
         }
-        if batch.heads.is_empty() {
-            return Ok(());
+        if !batch.heads.is_empty() {
+            let shape = self.check_shape(batch)?;
+            self.calendar.observe(&batch.times)?;
+            if self.calendar.doubt().is_some() {
+                self.waiting.push((batch.take(), number));
+                return if self.waiting.len() > C::PATIENCE { self.refuse_doubt() } else { Ok(()) };
+            }
+            for (mut earlier, number) in std::mem::take(&mut self.waiting) {
+                self.pass_on(&mut earlier, number, shape)?;
+            }
+            self.pass_on(batch, number, shape)?;
         }
-        self.check_shape(&batch)?;
-        self.calendar.observe(&batch.times)?;
-        self.waiting.push((batch, number));
-        if self.calendar.doubt().is_none() {
-            self.pass_on()
-        } else if self.waiting.len() > C::PATIENCE {
-            self.refuse_doubt()
-        } else {
-            Ok(())
-        }
+        batch.clear();
+        Ok(())
     }
 
     fn idle(&mut self, silence: Duration) -> Result<(), ReadError> {

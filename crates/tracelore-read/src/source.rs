@@ -6,7 +6,7 @@ use std::{
     io::{self, Cursor, Read, Seek},
     path::{Path, PathBuf},
     sync::LazyLock,
-    sync::mpsc::{Receiver, sync_channel},
+    sync::mpsc::{Receiver, SyncSender, sync_channel},
     thread,
     time::Duration,
 };
@@ -23,7 +23,19 @@ const BLOCK_BYTES: usize = 256 << 10;
 pub(crate) const TICK: Duration = Duration::from_millis(50);
 
 pub(crate) type Bytes = Box<dyn Read + Send>;
-pub(crate) type Blocks = Receiver<Result<Block, ReadError>>;
+
+/// The ends of the thread that cuts a file into blocks.
+pub(crate) struct Blocks {
+    pub full: Receiver<Result<Block, ReadError>>,
+    spent: SyncSender<String>,
+}
+
+impl Blocks {
+    /// Offers the memory of a block for a later one.
+    pub fn give_back(&self, text: String) {
+        let _ = self.spent.try_send(text);
+    }
+}
 
 /// Some text of a file. It ends with a line, unless a line is longer than a block.
 #[derive(Clone, Default)]
@@ -176,7 +188,8 @@ pub(crate) fn blocks(bytes: Bytes, options: &ReadOptions, live: bool) -> Result<
     let earlier = options.earlier.encoding.as_deref().map(find).transpose()?;
     let encoding = options.layout.encoding.as_deref().map(find).transpose()?;
     let encoding = encoding.or(earlier.filter(|earlier| !earlier.is_ascii_compatible()));
-    let (sender, receiver) = sync_channel(4 * rayon::current_num_threads());
+    let (sender, full) = sync_channel(4 * rayon::current_num_threads());
+    let (spent, spare) = sync_channel::<String>(8 * rayon::current_num_threads());
     let send_all = move |send: &dyn Fn(Block) -> bool| -> Result<(), ReadError> {
         let mut decoder = DecodeReaderBytesBuilder::new();
         decoder.encoding(encoding).bom_override(true).strip_bom(true);
@@ -184,7 +197,7 @@ pub(crate) fn blocks(bytes: Bytes, options: &ReadOptions, live: bool) -> Result<
         let mut cutter =
             Cutter { text, rest: Vec::new(), line: 1, live, earlier, ends_lines_with_cr: None };
         loop {
-            let block = cutter.next()?;
+            let block = cutter.next(spare.try_recv().unwrap_or_default().into_bytes())?;
             let last = block.last;
             if !send(block) || last {
                 return Ok(());
@@ -196,7 +209,7 @@ pub(crate) fn blocks(bytes: Bytes, options: &ReadOptions, live: bool) -> Result<
             let _ = sender.send(Err(error));
         }
     })?;
-    Ok(receiver)
+    Ok(Blocks { full, spent })
 }
 
 struct Cutter<R> {
@@ -211,8 +224,8 @@ struct Cutter<R> {
 }
 
 impl<R: Read> Cutter<R> {
-    fn next(&mut self) -> Result<Block, ReadError> {
-        let mut bytes = vec![0; self.rest.len() + BLOCK_BYTES];
+    fn next(&mut self, mut bytes: Vec<u8>) -> Result<Block, ReadError> {
+        bytes.resize(BLOCK_BYTES.max(2 * self.rest.len()), 0);
         let (mut filled, mut last) = (self.rest.len(), false);
         bytes[..filled].copy_from_slice(&self.rest);
         while filled < bytes.len() && !last {

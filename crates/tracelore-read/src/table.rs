@@ -79,7 +79,7 @@ pub(crate) fn read(
         for batch in wave.par_iter().map(chunk).collect::<Vec<_>>() {
             let mut batch = batch?;
             batch.notes.append(&mut notes);
-            receiver.batch(batch)?;
+            receiver.batch(&mut batch)?;
         }
     }
     Ok(Layout { format: Some(format), ..columns.layout() })

@@ -256,11 +256,16 @@ impl Chooser<'_> {
     }
 
     /// The nearest dates, before rather than after, if a column holds only the time of day.
-    fn date_for(&self, time: usize) -> Option<usize> {
+    fn date_for(&mut self, time: usize) -> Option<usize> {
         let dates = self.free().filter(|&column| column != time && self.sample.holds_dates(column));
         let distance =
             |&column: &usize| (self.header.plain[column] != "date", time.abs_diff(column), column);
-        self.sample.holds_times_of_day(time).then(|| dates.min_by_key(distance))?
+        let date = dates.min_by_key(distance).filter(|_| self.sample.holds_times_of_day(time))?;
+        if self.header.plain[date] != "date" {
+            let [date, time] = [date, time].map(|column| self.header.names[column]);
+            self.notes.push(format!("the times of day in `{time}` are on the dates in `{date}`"));
+        }
+        Some(date)
     }
 
     /// Says so if the table is read as one stream although a column may hold case ids.

@@ -32,7 +32,7 @@ pub(crate) struct Rows<'a> {
 
 impl Rows<'_> {
     pub fn pass_on(&mut self) -> Result<(), ReadError> {
-        self.receiver.batch(self.batch.take())
+        self.receiver.batch(&mut self.batch)
     }
 }
 

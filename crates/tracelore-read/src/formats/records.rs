@@ -18,16 +18,58 @@ pub(crate) fn looks_like_formula(field: &str) -> bool {
 /// What is wrong with a record.
 type Fault = &'static str;
 
+/// Visits the delimiters, line ends and quotes of a text.
+#[derive(Clone, Copy)]
+struct Marks<'a> {
+    text: &'a [u8],
+    delimiter: u8,
+    /// Those not yet visited among the 64 bytes from `window`.
+    ahead: u64,
+    window: usize,
+}
+
+impl Marks<'_> {
+    #[inline(always)]
+    fn look_from(&mut self, window: usize) {
+        let rest = self.text.get(window..).unwrap_or_default();
+        let bytes = rest.first_chunk::<64>().copied().unwrap_or_else(|| padded(rest));
+        (self.window, self.ahead) = (window, 0);
+        for (index, lane) in bytes.as_chunks::<16>().0.iter().enumerate() {
+            let is = |byte| u8x16::from(*lane).simd_eq(u8x16::splat(byte));
+            let marks = is(self.delimiter) | is(b'\n') | is(b'"');
+            self.ahead |= u64::from(marks.to_bitmask()) << (16 * index);
+        }
+    }
+
+    /// The next mark, or else the end of the text.
+    #[inline(always)]
+    fn next(&mut self) -> (usize, u8) {
+        while self.ahead == 0 {
+            if self.window + 64 >= self.text.len() {
+                return (self.text.len(), b'\n');
+            }
+            self.look_from(self.window + 64);
+        }
+        let at = self.window + self.ahead.trailing_zeros() as usize;
+        self.ahead &= self.ahead - 1;
+        (at, self.text[at])
+    }
+}
+
+#[cold]
+fn padded(rest: &[u8]) -> [u8; 64] {
+    let mut bytes = [0; 64];
+    bytes[..rest.len()].copy_from_slice(rest);
+    bytes
+}
+
 pub(super) struct Records<'a> {
     text: &'a str,
-    delimiter: u8,
     last: bool,
     /// Where the next record starts, and on which line.
     pub at: usize,
     pub line: u64,
-    /// The marks not yet visited among the 64 bytes from `window`.
-    marks: u64,
-    window: usize,
+    marks: Marks<'a>,
     /// Of the text, or of `unquoted` if the record had quotes.
     fields: Vec<Range<usize>>,
     had_quotes: bool,
@@ -36,51 +78,47 @@ pub(super) struct Records<'a> {
 
 impl<'a> Records<'a> {
     pub fn new(block: &'a Block, delimiter: u8) -> Self {
-        let mut records = Self {
-            text: block.whole_lines(),
-            delimiter,
-            last: block.last,
-            at: 0,
-            line: block.line,
-            marks: 0,
-            window: 0,
-            fields: Vec::new(),
-            had_quotes: false,
-            unquoted: String::new(),
-        };
-        records.look_from(0);
-        records
+        let (text, last, line) = (block.whole_lines(), block.last, block.line);
+        let mut marks = Marks { text: text.as_bytes(), delimiter, ahead: 0, window: 0 };
+        marks.look_from(0);
+        let (fields, unquoted) = Default::default();
+        Self { text, last, at: 0, line, marks, fields, had_quotes: false, unquoted }
     }
 
-    #[inline]
-    fn look_from(&mut self, window: usize) {
-        let rest = self.text.as_bytes().get(window..).unwrap_or_default();
-        let mut padded = [0; 64];
-        let bytes = rest.first_chunk::<64>().unwrap_or_else(|| {
-            padded[..rest.len()].copy_from_slice(rest);
-            &padded
-        });
-        let mut marks = 0;
-        for (index, lane) in bytes.as_chunks::<16>().0.iter().enumerate() {
-            let is = |byte| u8x16::from(*lane).simd_eq(u8x16::splat(byte));
-            marks |=
-                u64::from((is(self.delimiter) | is(b'\n') | is(b'"')).to_bitmask()) << (16 * index);
-        }
-        (self.window, self.marks) = (window, marks);
-    }
-
-    /// The next delimiter, line end or quote, or else the end of the text.
+    /// Moves over records of so many fields without quotes, as long as `take` accepts three of
+    /// their fields and their line. A column that is `None` is empty.
     #[inline(always)]
-    fn next_mark(&mut self) -> (usize, u8) {
-        while self.marks == 0 {
-            if self.window + 64 >= self.text.len() {
-                return (self.text.len(), b'\n');
+    pub fn advance_while(
+        &mut self,
+        width: usize,
+        columns: [Option<usize>; 3],
+        mut take: impl FnMut([&'a str; 3], u64) -> bool,
+    ) {
+        // Copies, so that they can stay in registers.
+        let (text, mut marks, mut at, mut line) = (self.text, self.marks, self.at, self.line);
+        let mut starts = vec![0; width + 1];
+        'records: while at < text.len() {
+            starts[0] = at;
+            for start in &mut starts[1..width] {
+                let (end, mark) = marks.next();
+                if mark != marks.delimiter {
+                    break 'records;
+                }
+                *start = end + 1;
             }
-            self.look_from(self.window + 64);
+            let (end, b'\n') = marks.next() else { break };
+            starts[width] = end + 1;
+            let field = |column: Option<usize>| match column {
+                Some(column) => text[starts[column]..starts[column + 1] - 1].trim_ascii(),
+                None => "",
+            };
+            if !take([field(columns[0]), field(columns[1]), field(columns[2])], line) {
+                break;
+            }
+            (at, line) = (end + 1, line + 1);
         }
-        let at = self.window + self.marks.trailing_zeros() as usize;
-        self.marks &= self.marks - 1;
-        (at, self.text.as_bytes()[at])
+        (self.at, self.line) = (at.min(text.len()), line);
+        self.marks.look_from(self.at);
     }
 
     /// Moves to the next record, unless the block holds no further whole one.
@@ -93,7 +131,7 @@ impl<'a> Records<'a> {
         self.had_quotes = false;
         let mut start = self.at;
         loop {
-            let (end, mark) = self.next_mark();
+            let (end, mark) = self.marks.next();
             if mark == b'"' {
                 return self.advance_over_quotes();
             }
@@ -114,7 +152,7 @@ impl<'a> Records<'a> {
         if let Some(end) = end {
             (self.at, self.line) = (end.min(self.text.len()), self.line + 1);
         }
-        self.look_from(self.at);
+        self.marks.look_from(self.at);
         end.is_some()
     }
 
@@ -125,22 +163,22 @@ impl<'a> Records<'a> {
         self.had_quotes = false;
         let mut start = self.at;
         while self.fields.len() < columns.start {
-            let (end, mark) = self.next_mark();
-            (mark == self.delimiter).then(|| self.fields.push(start..end))?;
+            let (end, mark) = self.marks.next();
+            (mark == self.marks.delimiter).then(|| self.fields.push(start..end))?;
             start = end + 1;
         }
         let digits = self.text.as_bytes().get(start..start + 2 * columns.len() - 1)?;
-        pack_digits(digits, self.delimiter, bits)?;
+        pack_digits(digits, self.marks.delimiter, bits)?;
         self.fields.resize(columns.end, 0..0);
         start += digits.len();
         match self.text.as_bytes()[start..] {
             [b'\n', ..] | [] => return Some(start + 1),
             [b'\r', b'\n', ..] => return Some(start + 2),
-            [mark, ..] if mark == self.delimiter => self.look_from(start + 1),
+            [mark, ..] if mark == self.marks.delimiter => self.marks.look_from(start + 1),
             _ => return None,
         }
         loop {
-            let (end, mark) = self.next_mark();
+            let (end, mark) = self.marks.next();
             (mark != b'"').then(|| self.push_field(start + 1..end))?;
             if mark == b'\n' {
                 return Some(end + 1);
@@ -160,13 +198,13 @@ impl<'a> Records<'a> {
     #[inline(never)]
     fn advance_over_quotes(&mut self) -> Option<Result<(), Fault>> {
         self.fields.clear();
-        self.look_from(self.at);
+        self.marks.look_from(self.at);
         let (mut unquoted, mut start) = (std::mem::take(&mut self.unquoted), self.at);
         let (mut result, mut lines) = (Ok(()), 1);
         unquoted.clear();
         loop {
             let field_start = unquoted.len();
-            let (mut end, mut mark) = self.next_mark();
+            let (mut end, mut mark) = self.marks.next();
             let quoted = mark == b'"' && self.text[start..end].trim_ascii().is_empty();
             if quoted {
                 let Some(close) = self.copy_quoted(end + 1, &mut unquoted) else {
@@ -177,11 +215,11 @@ impl<'a> Records<'a> {
                     unquoted.remove(field_start);
                 }
                 start = close + 1;
-                (end, mark) = self.next_mark();
+                (end, mark) = self.marks.next();
             }
             // A quote inside a field that does not start with one is just a character.
             while mark == b'"' {
-                (end, mark) = self.next_mark();
+                (end, mark) = self.marks.next();
             }
             let bare = self.text[start..end].trim_ascii();
             if quoted && !bare.is_empty() {
@@ -201,7 +239,7 @@ impl<'a> Records<'a> {
     /// Copies the inside of a quoted field and gives the place of its closing quote.
     fn copy_quoted(&mut self, mut start: usize, unquoted: &mut String) -> Option<usize> {
         loop {
-            let (at, mark) = self.next_mark();
+            let (at, mark) = self.marks.next();
             if at == self.text.len() {
                 return None;
             } else if mark == b'"' {
@@ -209,7 +247,7 @@ impl<'a> Records<'a> {
                 if self.text.as_bytes().get(at + 1) != Some(&b'"') {
                     return Some(at);
                 }
-                (start, _) = self.next_mark();
+                (start, _) = self.marks.next();
             }
         }
     }
@@ -219,7 +257,7 @@ impl<'a> Records<'a> {
         self.at += rest.find('\n').map_or(rest.len(), |end| end + 1);
         self.line += 1;
         self.fields.clear();
-        self.look_from(self.at);
+        self.marks.look_from(self.at);
         Err("a quote opens in this row and is never closed")
     }
 

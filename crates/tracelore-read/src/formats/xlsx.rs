@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 use std::fs::File;
-use std::io::BufReader;
+use std::io::{self, BufReader};
 
 use calamine::{DataRef, Reader, Xlsx};
 use tracelore_log::text::listed;
 
-use super::binary::Rows;
+use super::binary::{Rows, damaged};
 use super::csv::find_header;
 use crate::columns::{Columns, SAMPLE_ROWS, Scratch};
 use crate::{Layout, Problem, ReadError, ReadOptions, limits};
@@ -15,7 +15,10 @@ use crate::{Layout, Problem, ReadError, ReadOptions, limits};
 type Workbook = Xlsx<BufReader<File>>;
 type Row = (u64, Vec<String>);
 
-fn unreadable(error: calamine::XlsxError) -> Problem {
+/// The numbers that a date cell can show, up to the end of 9999.
+const SERIAL_DAYS: std::ops::Range<f64> = 0.0..2_958_466.0;
+
+fn unreadable(error: impl std::fmt::Display) -> Problem {
     Problem::Malformed(format!("this zip file cannot be read as an xlsx workbook: {error}"))
 }
 
@@ -24,6 +27,7 @@ pub(super) fn read(
     options: &ReadOptions,
     rows: &mut Rows,
 ) -> Result<Layout, ReadError> {
+    verify_checksums(&file)?;
     let mut workbook = Xlsx::new(BufReader::new(file)).map_err(unreadable)?;
     let (sheet, header_line, columns) =
         choose_sheet(&mut workbook, options, &mut rows.batch.notes)?;
@@ -44,6 +48,16 @@ pub(super) fn read(
         }
     }
     Ok(Layout { sheet: Some(sheet), ..columns.layout() })
+}
+
+/// The reader of cells stops before the end of a part, where its checksum would be compared.
+fn verify_checksums(file: &File) -> Result<(), Problem> {
+    let mut archive = zip::ZipArchive::new(BufReader::new(file)).map_err(unreadable)?;
+    for index in 0..archive.len() {
+        let mut part = archive.by_index(index).map_err(unreadable)?;
+        io::copy(&mut part, &mut io::sink()).map_err(damaged)?;
+    }
+    Ok(())
 }
 
 /// The sheet that was asked for, or else the first that looks most like a log; with its header's line.
@@ -79,17 +93,16 @@ fn choose_sheet(
             && !rows.is_empty()
         {
             let columns = Columns::choose(names, rows, options);
-            // A summary beside a log names its activities too, but is short and has no dates.
-            let merit = (Columns::merit(names, rows, options), sample.len() == SAMPLE_ROWS);
-            tables.push((Reverse((merit, columns.is_ok())), sheet, lines[header], columns));
+            let merit = Columns::merit(names, rows, options);
+            // A summary beside a log of only activities names them too, but is short.
+            let is_long = merit < 2 && sample.len() == SAMPLE_ROWS;
+            tables.push(((merit, is_long, columns.is_ok()), sheet, lines[header], columns));
         }
     }
-    tables.sort_by_key(|&(rank, ..)| rank);
+    tables.sort_by_key(|&(rank, ..)| Reverse(rank));
     let mut tables = tables.into_iter();
-    let (rank, sheet, line, columns) = tables.next().ok_or(Problem::Empty)?;
-    if let Some((_, other, ..)) =
-        tables.find(|(other, .., columns)| *other == rank || columns.is_ok())
-    {
+    let ((merit, ..), sheet, line, columns) = tables.next().ok_or(Problem::Empty)?;
+    if let Some((_, other, ..)) = tables.find(|((other, ..), ..)| *other >= merit.min(2)) {
         notes.push(format!(
             "reading only the sheet `{sheet}`; --sheet chooses another, such as `{other}`"
         ));
@@ -136,6 +149,9 @@ fn text(cell: &DataRef) -> String {
         DataRef::Int(number) => number.to_string(),
         DataRef::Float(number) => number.to_string(),
         DataRef::Bool(truth) => truth.to_string(),
+        DataRef::DateTime(time) if !SERIAL_DAYS.contains(&time.as_f64()) => {
+            time.as_f64().to_string()
+        }
         DataRef::DateTime(time) => {
             let (year, month, day, hour, minute, second, milli) = time.to_ymd_hms_milli();
             let date = if time.as_f64() < 1.0 {

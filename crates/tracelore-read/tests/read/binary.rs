@@ -45,3 +45,33 @@ fn damaged_files_do_not_panic() {
         assert!((0..300).filter(is_refused).count() > 0);
     }
 }
+
+#[test]
+fn damage_that_a_checksum_shows_is_refused() {
+    let mut parquet = FILES[3].0.to_vec();
+    let name = memchr::memmem::find(&parquet, b"pay").unwrap();
+    parquet[name] = b'd';
+    assert_refused("log", parquet, "damaged");
+
+    // A workbook's directory has the checksum 30 bytes before each name.
+    let mut workbook = FILES[2].0.to_vec();
+    let name = memchr::memmem::rfind(&workbook, b"xl/worksheets/sheet2.xml").unwrap();
+    workbook[name - 30] ^= 1;
+    assert_refused("log", workbook, "damaged");
+}
+
+#[test]
+fn no_size_in_a_waveform_is_trusted() {
+    let whole = include_bytes!("../data/arbiter.fst");
+    let wrapped = [&[254][..], &[0; 16], &gzip(whole)].concat();
+    assert_eq!(input("a.fst", &wrapped).log.letters(), input("a.fst", whole).log.letters());
+    assert_refused("a.fst", &wrapped[..wrapped.len() - 9], "cut off");
+    let is_refused = |&place: &usize| {
+        let mut bytes = whole.to_vec();
+        bytes[place..place + 8].copy_from_slice(&0x0fff_ffff_ffff_ffff_u64.to_be_bytes());
+        try_read("a.fst", bytes, &ReadOptions::default()).is_err()
+    };
+    // The sizes are at the starts and ends of blocks.
+    let places = (330..420).chain(whole.len() - 400..whole.len() - 8);
+    assert!(places.filter(is_refused).count() > 100);
+}

@@ -118,3 +118,14 @@ fn otlp_spans_are_the_events_of_their_trace() {
     assert_eq!((traces(&log), lines(&log)), (vec!["ab: root child".to_owned()], vec![2, 1]));
     assert_eq!(times(&log)[0], "2023-11-14T22:13:20.000000001Z");
 }
+
+#[test]
+fn a_bad_span_is_named_by_its_own_line_and_skipped_alone() {
+    let span = |name| serde_json::json!({"traceId": "ab", "name": name, "startTimeUnixNano": "5"});
+    let export = serde_json::json!({"resourceSpans": [{"scopeSpans": [{"spans": (["a", "", "c"].map(span))}]}]});
+    let text = serde_json::to_string_pretty(&export).unwrap();
+    assert_refused("t.json", &text, "line 12: this span has no `name`");
+    assert_eq!(traces_of("t.json", &text, &options(r#"{"skip_bad_rows": true}"#)), ["ab: a c"]);
+    assert_refused("t.json", text.replace("\"\"", "NaN"), "line 13: this is not a JSON record");
+    assert_refused("t.json", format!("// spans\n{text}"), "line 1: this is not a JSON record");
+}

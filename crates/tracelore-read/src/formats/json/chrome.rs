@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use tracelore_log::Time;
 
 use super::fields::{Object, text};
-use super::{Dialect, first_value};
+use super::{Dialect, Fault, first_value};
 use crate::Problem;
 use crate::batch::Batch;
 use crate::error::excerpt;
@@ -49,13 +49,9 @@ impl Chrome {
 impl Dialect for Chrome {
     const IS_LOG_OF_CALLS: bool = true;
 
-    fn record(
-        &mut self,
-        json: &str,
-        line: u64,
-        batch: &mut Batch,
-    ) -> serde_json::Result<(usize, Result<(), Problem>)> {
+    fn record(&mut self, json: &str, line: u64, batch: &mut Batch) -> Result<usize, Fault> {
         let (record, length) = first_value(json)?;
-        Ok((length, self.push(&record, line, batch)))
+        let row = self.push(&record, line, batch);
+        batch.tolerate(row, line).map_err(Fault::Row).and(Ok(length))
     }
 }

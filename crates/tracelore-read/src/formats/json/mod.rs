@@ -22,13 +22,21 @@ trait Dialect: Clone + Send + 'static {
     /// Whether a record depends on those before it, or an array may lack its end.
     const IS_LOG_OF_CALLS: bool = false;
 
-    /// Reads the record at the start of a text, and gives its length and what became of it.
-    fn record(
-        &mut self,
-        text: &str,
-        line: u64,
-        batch: &mut Batch,
-    ) -> serde_json::Result<(usize, Result<(), Problem>)>;
+    /// Reads the record at the start of a text, and gives its length.
+    fn record(&mut self, text: &str, line: u64, batch: &mut Batch) -> Result<usize, Fault>;
+}
+
+/// Why a record was not read.
+enum Fault {
+    Syntax(serde_json::Error),
+    /// It is JSON, and a bad row that is not to be skipped.
+    Row(ReadError),
+}
+
+impl From<serde_json::Error> for Fault {
+    fn from(error: serde_json::Error) -> Self {
+        Self::Syntax(error)
+    }
 }
 
 /// The value at the start of a text, and its length.
@@ -190,16 +198,21 @@ impl<D: Dialect> Parser for Sequence<D> {
                 (self.is_over, rest) = (next.is_none(), next.unwrap_or_default());
                 continue;
             }
-            let (length, row) = match self.dialect.record(rest, line, batch) {
-                Ok(record) => record,
-                Err(error) if error.is_eof() && !block.last => return Ok(at),
-                Err(error) if self.in_array => {
-                    return Err(syntax(&error).at(line + error.line().max(1) as u64 - 1));
+            let length = match self.dialect.record(rest, line, batch) {
+                Ok(length) => length,
+                Err(Fault::Row(error)) => return Err(error),
+                Err(Fault::Syntax(error)) if error.is_eof() && !block.last => return Ok(at),
+                Err(Fault::Syntax(error)) => {
+                    // Only a record that has a line to itself can be passed over.
+                    let (own, next) = rest.split_once('\n').unwrap_or((rest, ""));
+                    if self.in_array || own.trim() == "{" || next.starts_with([' ', '\t']) {
+                        return Err(syntax(&error).at(line + error.line().max(1) as u64 - 1));
+                    }
+                    batch.tolerate(Err(syntax(&error)), line)?;
+                    own.len()
                 }
-                Err(error) => (rest.find('\n').unwrap_or(rest.len()), Err(syntax(&error))),
             };
             check_nesting(&rest[..length]).map_err(|problem| problem.at(line))?;
-            batch.tolerate(row, line)?;
             rest = &rest[length..];
         }
         Ok(block.text.len())

@@ -6,10 +6,10 @@ use std::sync::Arc;
 use tracelore_log::{Names, Semantics};
 
 use super::fields::{Object, text};
-use super::{Dialect, first_value, is_between_records, syntax};
+use super::{Dialect, Fault, first_value, is_between_records, syntax};
 use crate::batch::Batch;
 use crate::columns::{Columns, SAMPLE_ROWS, Scratch, converted};
-use crate::source::Block;
+use crate::source::{Block, count_lines, offset};
 use crate::{Problem, ReadError, ReadOptions, limits};
 
 #[derive(Clone)]
@@ -37,14 +37,19 @@ impl Table {
                     length
                 }
                 Err(error) => {
-                    fault.get_or_insert(syntax(&error));
+                    if fault.is_none() && (!error.is_eof() || rows.is_empty()) {
+                        let before = count_lines(&head.text.as_bytes()[..offset(&head.text, rest)]);
+                        fault = Some(
+                            syntax(&error).at(head.line + before + error.line().max(1) as u64 - 1),
+                        );
+                    }
                     if error.is_eof() { rest.len() } else { rest.find('\n').unwrap_or(rest.len()) }
                 }
             };
             rest = &rest[length..];
         }
         if rows.is_empty() {
-            return Err(fault.map_or(Problem::Empty.into(), |fault| fault.at(head.line)));
+            return Err(fault.unwrap_or(Problem::Empty.into()));
         }
         // The first loop of converted lassos may come after the sample.
         let semantics = header.find(converted::SEMANTICS).and_then(|at| rows[0].get(at as usize));
@@ -52,7 +57,9 @@ impl Table {
             header.intern(converted::LOOP);
         }
         let header: Vec<&str> = header.iter().collect();
-        let columns = Columns::choose(&header, &rows, options)?;
+        // After text that is not JSON, what was taken for records may be their insides.
+        let columns = Columns::choose(&header, &rows, options)
+            .map_err(|problem| fault.unwrap_or(problem.into()))?;
         let mut paths: Vec<_> =
             columns.used().map(|column| (column, header[column].to_owned())).collect();
         paths.sort();
@@ -83,12 +90,7 @@ fn flatten(
 }
 
 impl Dialect for Table {
-    fn record(
-        &mut self,
-        json: &str,
-        line: u64,
-        batch: &mut Batch,
-    ) -> serde_json::Result<(usize, Result<(), Problem>)> {
+    fn record(&mut self, json: &str, line: u64, batch: &mut Batch) -> Result<usize, Fault> {
         let (record, length) = first_value::<Object>(json)?;
         let values: Vec<Cow<str>> = self
             .paths
@@ -99,6 +101,7 @@ impl Dialect for Table {
         if batch.rows.is_empty() {
             self.columns.prepare(batch);
         }
-        Ok((length, self.columns.push(field, None, line, &mut self.scratch, batch)))
+        let row = self.columns.push(field, None, line, &mut self.scratch, batch);
+        batch.tolerate(row, line).map_err(Fault::Row).and(Ok(length))
     }
 }

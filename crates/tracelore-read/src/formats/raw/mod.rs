@@ -149,10 +149,7 @@ impl Parser for Patterned {
         let mut cases = CaseFinder::new(self.case.as_ref());
         for (line, text) in block.without_colours().lines() {
             if self.pattern.captures_read(&mut found, text).is_none() {
-                let problem = format!(
-                    "--pattern does not match `{}`; --skip-bad-rows passes over such lines",
-                    excerpt(text)
-                );
+                let problem = format!("--pattern does not match `{}`", excerpt(text));
                 batch.tolerate(Err(Problem::Malformed(problem)), line)?;
                 continue;
             }

@@ -1,14 +1,12 @@
 //! GTKWave's compressed waveforms. The line of a step is the number of its clock edge.
 
-use std::io::BufReader;
-
 use fst_reader::{
     FstFilter, FstHierarchyEntry, FstReader, FstSignalHandle, FstSignalValue, FstVarType,
     ReadSignalsError,
 };
 use tracelore_log::Time;
 
-use super::{Sampler, Variable};
+use super::{Sampler, Variable, blocks};
 use crate::formats::binary::{Rows, damaged};
 use crate::{Problem, ReadError, ReadOptions};
 
@@ -17,7 +15,7 @@ pub(crate) fn read(
     options: &ReadOptions,
     rows: &mut Rows,
 ) -> Result<(), ReadError> {
-    let mut reader = FstReader::open(BufReader::new(file)).map_err(damaged)?;
+    let mut reader = FstReader::open(blocks::checked(file).map_err(damaged)?).map_err(damaged)?;
     let (mut scopes, mut variables) = (Vec::new(), Vec::new());
     let declare = |entry| match entry {
         FstHierarchyEntry::Scope { name, .. } => scopes.push(name),

@@ -3,6 +3,7 @@
 //! A step holds the values from just before an edge, which are those that the flip-flops take. A
 //! bit that is x or z is false, and a vector with such a bit equals no number.
 
+mod blocks;
 pub(crate) mod fst;
 mod signals;
 pub(crate) mod vcd;
