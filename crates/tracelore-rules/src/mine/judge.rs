@@ -105,7 +105,13 @@ impl<'a> Judge<'a> {
                 (self.log.trace_count() + if is_stream { self.log.event_count() } else { 0 }) as u64
             }
         };
-        let allowed = ((1.0 - min_confidence) * most_triggers as f64 + 1e-9) as u64;
+        // On a stream a step can break the rule with no trigger pending, so only the support is bounded.
+        let most_judged = if is_stream {
+            most_triggers.max(1) as f64 / min_confidence
+        } else {
+            most_triggers as f64
+        };
+        let allowed = ((1.0 - min_confidence) * most_judged + 1e-9) as u64;
 
         let (mut cursor, mut tally, mut from) =
             (Cursor::<ATOMS>::new(&self.index, binding), Tally::default(), 0);

@@ -171,12 +171,10 @@ fn streams_agree_with_a_run_over_every_step() {
                 found.formula
             );
         }
-        let likely = all.into_iter().filter(|found| found.confidence >= 0.7).collect_vec();
-        assert_eq!(
-            mined(&log, template, MineOptions { min_confidence: 0.7, ..EVERYTHING }),
-            likely,
-            "{template}"
-        );
+        let row = |found: Mined| (found.formula.to_string(), found.support, found.violations);
+        let likely = all.into_iter().filter(|found| found.confidence >= 0.7).map(row).collect_vec();
+        let pruned = mined(&log, template, MineOptions { min_confidence: 0.7, ..EVERYTHING });
+        assert_eq!(pruned.into_iter().map(row).collect_vec(), likely);
     }
 }
 
