@@ -1,11 +1,12 @@
 //! Any formula as an English sentence.
 //!
-//! Negations are pushed down to the names, common shapes have wordings of their own, and brackets
-//! appear only where a sentence could otherwise be read in two ways.
+//! Common shapes have wordings of their own, and brackets appear only where a sentence could
+//! otherwise be read in two ways.
 
 use tracelore_log::{Schema, Semantics, text::listed};
 
-use crate::{Binary, Formula, Node, NodeId, Unary};
+use crate::claim::{Claim, Shape};
+use crate::{Formula, Signal};
 
 impl Formula {
     /// A sentence about signals, with no full stop.
@@ -30,33 +31,6 @@ impl Formula {
     }
 }
 
-/// A subformula, claimed to hold or to fail.
-#[derive(Clone, Copy)]
-struct Claim {
-    id: NodeId,
-    holds: bool,
-}
-
-impl Claim {
-    fn denied(self) -> Self {
-        Self { holds: !self.holds, ..self }
-    }
-}
-
-/// What a claim says once its negation is pushed inwards.
-enum Shape<'a> {
-    Constant(bool),
-    Name(&'a str, bool),
-    All(Vec<Claim>),
-    Any(Vec<Claim>),
-    If(Claim, Claim),
-    Iff(Claim, Claim),
-    Next { what: Claim, steps: usize, optional: bool },
-    Eventually(Claim),
-    Always(Claim),
-    Until { meanwhile: Claim, goal: Claim, optional: bool, inclusive: bool },
-}
-
 /// The step from which a claim is read.
 #[derive(Clone, Copy, PartialEq)]
 enum From {
@@ -72,7 +46,7 @@ struct Speaker<'a> {
 
 impl Speaker<'_> {
     fn sentence(&self) -> String {
-        let mut text = self.say(Claim { id: self.formula.root(), holds: true }, From::Start);
+        let mut text = self.say(Claim::of(self.formula), From::Start);
         // A name keeps its case.
         let starts_with = |name: &String| {
             text.strip_prefix(name).is_some_and(|rest| rest.starts_with([' ', ',']))
@@ -83,68 +57,11 @@ impl Speaker<'_> {
         text
     }
 
-    fn shape(&self, Claim { id, holds }: Claim) -> Shape<'_> {
-        let same = |id| Claim { id, holds };
-        match self.formula[id] {
-            Node::Constant(value) => Shape::Constant(value == holds),
-            Node::Atom(atom) => Shape::Name(&self.formula.atoms()[atom as usize], holds),
-            Node::Unary(Unary::Not, inner) => self.shape(same(inner).denied()),
-            Node::Unary(Unary::Next, inner) => {
-                let (mut what, mut steps) = (same(inner), 1);
-                while let Node::Unary(Unary::Next, inner) = self.formula[what.id] {
-                    (what.id, steps) = (inner, steps + 1);
-                }
-                Shape::Next { what, steps, optional: !holds && self.finite }
-            }
-            Node::Unary(operator, inner) if (operator == Unary::Always) == holds => {
-                Shape::Always(same(inner))
-            }
-            Node::Unary(_, inner) => Shape::Eventually(same(inner)),
-            Node::Binary(operator @ (Binary::And | Binary::Or), ..) => {
-                let (mut pending, mut parts) = (vec![id], Vec::new());
-                while let Some(id) = pending.pop() {
-                    match self.formula[id] {
-                        Node::Binary(inner, left, right) if inner == operator => {
-                            pending.extend([right, left]);
-                        }
-                        _ => parts.push(same(id)),
-                    }
-                }
-                if (operator == Binary::And) == holds {
-                    Shape::All(parts)
-                } else {
-                    Shape::Any(parts)
-                }
-            }
-            Node::Binary(Binary::Implies, left, right) if holds => {
-                Shape::If(same(left), same(right))
-            }
-            Node::Binary(Binary::Implies, left, right) => {
-                Shape::All(vec![same(left).denied(), same(right)])
-            }
-            Node::Binary(Binary::Iff, left, right) => {
-                Shape::Iff(Claim { id: left, holds: true }, same(right))
-            }
-            Node::Binary(operator, left, right) => {
-                let optional = matches!(operator, Binary::WeakUntil | Binary::Release) == holds;
-                let inclusive =
-                    matches!(operator, Binary::Release | Binary::StrongRelease) == holds;
-                let (meanwhile, goal) = if inclusive { (right, left) } else { (left, right) };
-                Shape::Until { meanwhile: same(meanwhile), goal: same(goal), optional, inclusive }
-            }
-        }
-    }
-
-    /// Whether a claim is about one step only.
-    fn is_state(&self, claim: Claim) -> bool {
-        !self.formula.subformula(claim.id).nodes().iter().any(|node| node.is_temporal())
-    }
-
-    fn say(&self, claim: Claim, from: From) -> String {
-        if from == From::Start && self.is_state(claim) && !self.formula.atoms().is_empty() {
+    fn say(&self, claim: Claim<'_>, from: From) -> String {
+        if from == From::Start && claim.is_state() && !self.formula.atoms().is_empty() {
             return format!("at the first step, {}", self.say(claim, From::Then));
         }
-        match self.shape(claim) {
+        match claim.shape() {
             Shape::Constant(true) => "anything may happen".into(),
             Shape::Constant(false) => "the impossible happens".into(),
             Shape::Name(name, holds) => self.name(name, holds),
@@ -156,12 +73,12 @@ impl Speaker<'_> {
             Shape::Iff(left, right) => {
                 format!("{} exactly when {}", self.part(left, from), self.part(right, from))
             }
-            Shape::Next { what, steps, optional } => self.next(what, steps, optional, from),
+            Shape::Next { what, steps, weak } => self.next(what, steps, weak && self.finite, from),
             Shape::Eventually(what) => self.eventually(what, from),
             Shape::Always(what) => self.always(what, from),
             Shape::Until { meanwhile, goal, optional, inclusive } => {
-                let meanwhile = match self.shape(meanwhile) {
-                    Shape::Name(name, holds) if !self.events && !is_comparison(name) => {
+                let meanwhile = match meanwhile.shape() {
+                    Shape::Name(name, holds) if !self.events && Signal::of(name).is_bit() => {
                         format!("{} stays {holds}", quoted(name))
                     }
                     Shape::Name(name, true) if self.events => {
@@ -178,12 +95,10 @@ impl Speaker<'_> {
     }
 
     /// A claim inside a longer one, in brackets if it has parts of its own.
-    fn part(&self, claim: Claim, from: From) -> String {
+    fn part(&self, claim: Claim<'_>, from: From) -> String {
         let text = self.say(claim, from);
-        let compound = match self.shape(claim) {
-            Shape::All(parts) | Shape::Any(parts) => {
-                self.names(&parts).is_none() || text.contains("= ")
-            }
+        let compound = match claim.shape() {
+            Shape::All(parts) | Shape::Any(parts) => self.names(&parts).is_none(),
             Shape::Iff(..) | Shape::Until { .. } => true,
             _ => text.contains(", "),
         };
@@ -191,37 +106,41 @@ impl Speaker<'_> {
     }
 
     /// A claim after "if" or "whenever", which a comma ends.
-    fn condition(&self, claim: Claim, from: From) -> String {
-        match self.shape(claim) {
+    fn condition(&self, claim: Claim<'_>, from: From) -> String {
+        match claim.shape() {
             Shape::All(_) | Shape::Any(_) | Shape::Iff(..) => self.say(claim, from),
             _ => self.part(claim, from),
         }
     }
 
     fn name(&self, name: &str, holds: bool) -> String {
-        match (self.events, holds) {
-            (true, true) => format!("{} happens", quoted(name)),
-            (true, false) => format!("{} does not happen", quoted(name)),
-            (false, true) if is_comparison(name) => name.to_owned(),
-            (false, false) if is_comparison(name) => name.replacen(" == ", " != ", 1),
-            (false, _) => format!("{} is {holds}", quoted(name)),
+        match (Signal::of(name), holds) {
+            (_, true) if self.events => format!("{} happens", quoted(name)),
+            (_, false) if self.events => format!("{} does not happen", quoted(name)),
+            (Signal::Bit(_), _) => format!("{} is {holds}", quoted(name)),
+            (Signal::Equals(vector, value), true) => format!("{} == {value}", quoted(vector)),
+            (Signal::Equals(vector, value), false) => format!("{} != {value}", quoted(vector)),
+            (Signal::Changed(vector), true) => format!("{} has a new value", quoted(vector)),
+            (Signal::Changed(vector), false) => format!("{} is unchanged", quoted(vector)),
         }
     }
 
     /// The names and their one sign, if that is all there is to the claims.
-    fn names(&self, claims: &[Claim]) -> Option<(Vec<String>, bool)> {
-        let Shape::Name(_, sign) = self.shape(*claims.first()?) else { return None };
-        let name = |&claim| match self.shape(claim) {
-            Shape::Name(name, holds) if holds == sign => Some(quoted(name)),
+    fn names(&self, claims: &[Claim<'_>]) -> Option<(Vec<String>, bool)> {
+        let Shape::Name(_, sign) = claims.first()?.shape() else { return None };
+        let name = |claim: &Claim<'_>| match claim.shape() {
+            Shape::Name(name, holds)
+                if holds == sign && (self.events || Signal::of(name).is_bit()) =>
+            {
+                Some(quoted(name))
+            }
             _ => None,
         };
         Some((claims.iter().map(name).collect::<Option<_>>()?, sign))
     }
 
-    fn join(&self, claims: &[Claim], word: &str, from: From) -> String {
-        let Some((names, holds)) =
-            self.names(claims).filter(|(names, _)| !names.iter().any(|name| name.contains(" == ")))
-        else {
+    fn join(&self, claims: &[Claim<'_>], word: &str, from: From) -> String {
+        let Some((names, holds)) = self.names(claims) else {
             return listed(claims.iter().map(|&claim| self.part(claim, from)), word);
         };
         let subject = listed(&names, word);
@@ -235,7 +154,7 @@ impl Speaker<'_> {
         }
     }
 
-    fn next(&self, what: Claim, steps: usize, optional: bool, from: From) -> String {
+    fn next(&self, what: Claim<'_>, steps: usize, optional: bool, from: From) -> String {
         let step = match (from, steps) {
             (From::Then, 1) => "the next step".to_owned(),
             (From::Then, _) => format!("the step {steps} later"),
@@ -243,19 +162,19 @@ impl Speaker<'_> {
         };
         let unless = if optional { " (if there is one)" } else { "" };
         let later = from == From::Then && steps == 1;
-        if let Some((goal, steps)) = self.deadline(what).filter(|_| later && !optional) {
+        if let Some((goal, steps)) = what.deadline().filter(|_| later && !optional) {
             return format!("{} within the next {steps} steps", self.part(goal, From::Then));
         }
-        match self.shape(what) {
+        match what.shape() {
             Shape::Constant(true) if !optional => format!("the trace reaches {step}"),
             Shape::Constant(false) if optional => format!("the trace ends before {step}"),
-            _ if self.is_state(what) => {
+            _ if what.is_state() => {
                 format!("{} at {step}{unless}", self.part(what, From::Then))
             }
-            Shape::Eventually(goal) if later && self.is_state(goal) => {
+            Shape::Eventually(goal) if later && goal.is_state() => {
                 format!("{} at some later step{unless}", self.part(goal, From::Then))
             }
-            Shape::Always(kept) if later && self.is_state(kept) => {
+            Shape::Always(kept) if later && kept.is_state() => {
                 let must = if self.finite && !optional { " (and there is one)" } else { "" };
                 let every = if self.events && self.is_absence(kept) { "any" } else { "every" };
                 format!("{} at {every} later step{must}", self.part(kept, From::Then))
@@ -264,58 +183,48 @@ impl Speaker<'_> {
         }
     }
 
-    /// The `a` of `a | X(a | X a)`, and the number of steps that it may take.
-    fn deadline(&self, claim: Claim) -> Option<(Claim, usize)> {
-        let Shape::Any(parts) = self.shape(claim) else { return None };
-        let &[goal, rest] = &parts[..] else { return None };
-        let Shape::Next { what, steps: 1, optional: false } = self.shape(rest) else { return None };
-        let (last, steps) = self.deadline(what).unwrap_or((what, 1));
-        let same = self.is_state(goal) && self.say(goal, From::Then) == self.say(last, From::Then);
-        same.then_some((goal, steps + 1))
-    }
-
     /// The names of `(a <-> b) & (a <-> c)`.
-    fn equals(&self, claim: Claim) -> Option<Vec<String>> {
-        let pair = |&claim| match self.shape(claim) {
+    fn equals(&self, claim: Claim<'_>) -> Option<Vec<String>> {
+        let pair = |claim: &Claim<'_>| match claim.shape() {
             Shape::Iff(left, right) => self.names(&[left, right]).map(|(names, _)| names),
             _ => None,
         };
-        let parts = if let Shape::All(parts) = self.shape(claim) { parts } else { vec![claim] };
+        let parts = if let Shape::All(parts) = claim.shape() { parts } else { vec![claim] };
         let pairs: Vec<Vec<String>> = parts.iter().map(pair).collect::<Option<_>>()?;
         let names = pairs[0][..1].iter().chain(pairs.iter().map(|pair| &pair[1])).cloned();
         pairs.iter().all(|pair| pair[0] == pairs[0][0]).then(|| names.collect())
     }
 
-    fn is_absence(&self, claim: Claim) -> bool {
-        match self.shape(claim) {
+    fn is_absence(&self, claim: Claim<'_>) -> bool {
+        match claim.shape() {
             Shape::Name(_, holds) => !holds,
             Shape::All(parts) => self.names(&parts).is_some_and(|(_, holds)| !holds),
             _ => false,
         }
     }
 
-    fn eventually(&self, what: Claim, from: From) -> String {
+    fn eventually(&self, what: Claim<'_>, from: From) -> String {
         let when = if from == From::Start { "at some point" } else { "then or later" };
-        match self.shape(what) {
-            Shape::Always(kept) if self.is_state(kept) => {
+        match what.shape() {
+            Shape::Always(kept) if kept.is_state() => {
                 let when =
                     if self.finite { "at the last step" } else { "for good from some point on" };
                 format!("{} {when}", self.part(kept, From::Then))
             }
-            _ if self.is_state(what) => format!("{} {when}", self.part(what, From::Then)),
+            _ if what.is_state() => format!("{} {when}", self.part(what, From::Then)),
             _ if from == From::Start => format!("at some point, {}", self.say(what, From::Then)),
             _ => format!("at that step or a later one, {}", self.say(what, From::Then)),
         }
     }
 
-    fn always(&self, what: Claim, from: From) -> String {
+    fn always(&self, what: Claim<'_>, from: From) -> String {
         let (before, after) =
             if from == From::Start { ("", "") } else { ("from then on, ", " from then on") };
         let never = if self.events { "never happen" } else { "are never true" };
         if let Some(names) = self.equals(what).filter(|_| !self.events) {
             return format!("{} are always equal{after}", listed(names, "and"));
         }
-        let shape = self.shape(what);
+        let shape = what.shape();
         let names = match &shape {
             Shape::All(parts) | Shape::Any(parts) => self.names(parts),
             Shape::If(cause, effect) => self.names(&[cause.denied(), *effect]),
@@ -328,7 +237,7 @@ impl Speaker<'_> {
             (Shape::Name(name, true), _) if self.events => {
                 format!("only {} happens{after}", quoted(name))
             }
-            (Shape::Name(name, holds), _) if !is_comparison(name) => {
+            (Shape::Name(name, holds), _) if Signal::of(name).is_bit() => {
                 let is = if from == From::Start { "is always" } else { "stays" };
                 format!("{} {is} {holds}{after}", quoted(name))
             }
@@ -342,7 +251,7 @@ impl Speaker<'_> {
                 let cause = self.condition(cause, From::Then);
                 format!("{before}whenever {cause}, {}", self.say(effect, From::Then))
             }
-            (Shape::Eventually(goal), _) if self.is_state(goal) => {
+            (Shape::Eventually(goal), _) if goal.is_state() => {
                 let when = if self.finite { "at the last step" } else { "again and again" };
                 format!("{} {when}", self.part(goal, From::Then))
             }
@@ -350,11 +259,6 @@ impl Speaker<'_> {
             _ => format!("at every step from then on, {}", self.say(what, From::Then)),
         }
     }
-}
-
-/// A vector compared with a value, such as `state == 2`, is a clause by itself.
-fn is_comparison(name: &str) -> bool {
-    name.split_once(" == ").is_some_and(|(vector, value)| is_word(vector) && is_word(value))
 }
 
 fn is_word(name: &str) -> bool {
@@ -370,6 +274,7 @@ mod tests {
     use tracelore_log::Log;
 
     use super::*;
+    use crate::Unary;
 
     fn check(table: &str, english: impl Fn(&Formula) -> String) {
         for (formula, sentence) in table.lines().filter_map(|line| line.split_once(": ")) {
@@ -393,6 +298,7 @@ mod tests {
             a & XX b: (at the first step, a is true) and b is true at step 3
             G(a <-> X!b): At every step, a is true exactly when b is false at the next step
             G(go -> X!"state == 2"): Whenever go is true, state != 2 at the next step
+            G(a -> X(!"$changed(x)" & !"$changed(y)")): Whenever a is true, (x is unchanged and y is unchanged) at the next step
             G((a & !b) | c): At every step, (a is true and b is false) or c is true"#;
         check(table, Formula::english);
     }

@@ -1,4 +1,4 @@
-//! LTL formulas: parsing, printing, evaluation and English.
+//! LTL formulas: parsing, printing, evaluation, English and SystemVerilog.
 //!
 //! ```
 //! use tracelore_log::Log;
@@ -13,11 +13,16 @@
 //! # Ok::<(), tracelore_logic::ParseError>(())
 //! ```
 
+mod claim;
 mod english;
 mod evaluate;
 mod formula;
 mod parse;
 mod print;
+mod signal;
+mod sva;
 
 pub use formula::{Binary, Formula, Node, NodeId, Unary};
 pub use parse::{MAX_NESTING, MAX_SIZE, ParseError};
+pub use signal::Signal;
+pub use sva::{NotAName, Sva};

@@ -8,7 +8,7 @@ use tracelore_log::{
     Semantics,
     text::{listed, printable, rounded},
 };
-use tracelore_logic::Formula;
+use tracelore_logic::{Formula, Sva};
 use tracelore_rules::{Deadline, Instance, Rule, Template};
 
 use crate::Model;
@@ -20,6 +20,8 @@ pub enum Export {
     Ltl,
     /// The listed rules as Declare constraints.
     Decl,
+    /// The listed rules of a waveform as SystemVerilog assertions.
+    Sva,
     /// One automaton for each listed rule, in the Hanoi Omega-Automata format.
     Hoa,
     /// The compact timed automaton, for Graphviz.
@@ -37,11 +39,12 @@ impl FromStr for Export {
         Ok(match text {
             "ltl" => Self::Ltl,
             "decl" => Self::Decl,
+            "sva" => Self::Sva,
             "hoa" => Self::Hoa,
             "dot" => Self::Dot,
             "trie-dot" => Self::TrieDot,
             "rules-dot" => Self::RulesDot,
-            _ => return Err("the formats are ltl, decl, hoa, dot, trie-dot and rules-dot"),
+            _ => return Err("the formats are ltl, decl, sva, hoa, dot, trie-dot and rules-dot"),
         })
     }
 }
@@ -74,6 +77,7 @@ impl Model {
                 exported.text = exported.text.split_inclusive('\n').unique().collect();
                 exported
             }
+            Export::Sva => self.each_rule(String::new(), |rule| self.assertion(rule)),
             Export::Hoa => automata(Notation::Hoa),
             Export::RulesDot => automata(Notation::Dot),
             Export::Dot => {
@@ -110,7 +114,6 @@ impl Model {
         exported
     }
 
-    /// A rule with exceptions is commented out, so that the file passes on the training log.
     fn formula_lines(&self, rule: &Rule) -> Result<String, String> {
         let mut line = format!("{:#}", formula(rule)?);
         let deadline = self.checks.deadline(&rule.id).filter(|_| rule.deadline.is_some());
@@ -128,17 +131,32 @@ impl Model {
                 [triggers, replies].map(|events| Formula::any(events.iter().map(Formula::atom)));
             line = format!("G(({triggers}) -> F[0,{bound}] ({replies}))");
         }
-        Ok(match rule.violations {
-            0 => format!("# {}\n{line}\n", title(rule)),
-            _ => {
-                let rate = rounded(100.0 * rule.violations as f64 / rule.triggers as f64);
-                format!(
-                    "# {}\n# It has {rate}% exceptions: {}.\n# {line}\n",
-                    title(rule),
-                    self.evidence(rule)
-                )
-            }
-        })
+        Ok(self.commented(rule, "#", &line))
+    }
+
+    fn assertion(&self, rule: &Rule) -> Result<String, String> {
+        let is_prefix = self.semantics == Semantics::Existential;
+        if !self.boolean || !is_prefix && self.semantics != Semantics::Lasso {
+            return Err("assertions are about signals in runs that have no end".into());
+        }
+        let clock = self.reading.clock.as_deref().unwrap_or("clk");
+        let sva = Sva { clock, reset: self.reading.reset.as_deref(), is_prefix };
+        let line = sva.assertion(&rule.id, formula(rule)?).map_err(|error| error.to_string())?;
+        Ok(self.commented(rule, "//", &line))
+    }
+
+    /// A rule's line under its sentence. One with exceptions is commented out, so that the file
+    /// passes on the training log.
+    fn commented(&self, rule: &Rule, comment: &str, line: &str) -> String {
+        let title = format!("{comment} {}\n", title(rule));
+        if rule.violations == 0 {
+            return format!("{title}{line}\n");
+        }
+        let rate = rounded(100.0 * rule.violations as f64 / rule.triggers as f64);
+        format!(
+            "{title}{comment} It has {rate}% exceptions: {}.\n{comment} {line}\n",
+            self.evidence(rule)
+        )
     }
 
     fn automata(&self, rule: &Rule, notation: Notation) -> Result<String, String> {

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use itertools::Itertools;
 use tracelore_log::{Log, Semantics};
+use tracelore_logic::Signal;
 
 use crate::background::{Background, Dice, Frequencies};
 use crate::block::Block;
@@ -132,9 +133,9 @@ impl<'a> Corpus<'a> {
 
 /// Events exclude each other, and so do the comparisons of one vector, such as `state == 2`.
 fn groups(names: &[String], boolean: bool) -> Vec<u64> {
-    let family = |atom: usize| match names[atom].split_once(" == ") {
+    let family = |atom: usize| match Signal::of(&names[atom]).compared() {
         _ if !boolean => Ok(""),
-        Some((vector, _)) => Ok(vector),
+        Some(vector) => Ok(vector),
         None => Err(atom),
     };
     let group = |atom| {

@@ -33,12 +33,14 @@ pub fn learn(log: &Log, negatives: Option<&Log>, tolerance: f64) -> Result<Vec<R
         return Ok(Vec::new());
     }
     let scorer = Scorer::new(log, negatives);
-    let (mut findings, varying) = plain::split(&scorer)?;
+    let mut plain = plain::split(&scorer)?;
+    let (mut findings, varying) = (std::mem::take(&mut plain.findings), &plain.varying);
     // Neighbours in a file tend to belong together, so many signals are cut into even runs.
     let runs = varying.len().div_ceil(MAX_ATOMS).max(1);
     for names in varying.chunks(varying.len().div_ceil(runs).max(1)) {
         let corpus = Corpus::new(log, &scorer.frequencies, names);
-        findings.extend(tidy::tidy(select::select(&corpus, &scorer, tolerance), &corpus, &scorer));
+        let chosen = select::select(&corpus, &scorer, tolerance);
+        findings.extend(tidy::tidy(chosen, &corpus, &scorer, &plain));
     }
     findings.sort_by(|a, b| b.bits.total_cmp(&a.bits));
     if let Some(negatives) = negatives {

@@ -52,14 +52,21 @@ pub fn enumerated(corpus: &Corpus<'_>, clauses: &[Candidate]) -> Vec<Term> {
 
 /// Whether it does not fall apart into conjuncts, which are candidates by themselves.
 fn is_one_rule(term: &Term) -> bool {
-    !matches!(
-        term.0[..],
-        [.., And]
-            | [.., And, Always | Next]
-            | [.., Or | Implies, Not]
-            | [.., Or | Implies, Eventually, Not]
-            | [.., Or | Implies, Not, Always]
-    )
+    // `G(a <-> (a U b))` is two plain rules in disguise.
+    let hides_two = matches!(term.0[..], [.., Iff, Always]) && {
+        let (left, right) = term.operands().0.operands();
+        let waits = |side: &Term| matches!(side.root(), Until | WeakUntil);
+        left.atoms() & right.atoms() != 0 && (waits(&left) || waits(&right))
+    };
+    !hides_two
+        && !matches!(
+            term.0[..],
+            [.., And]
+                | [.., And, Always | Next]
+                | [.., Or | Implies, Not]
+                | [.., Or | Implies, Eventually, Not]
+                | [.., Or | Implies, Not, Always]
+        )
 }
 
 /// An implication between two literals: twice the atom, plus 1 if it is negated.

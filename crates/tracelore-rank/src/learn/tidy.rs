@@ -4,6 +4,7 @@ use itertools::Itertools;
 use tracelore_logic::Formula;
 
 use super::Finding;
+use super::plain::Plain;
 use super::select::{Candidate, bequeath};
 use crate::corpus::Corpus;
 use crate::score::Scorer;
@@ -15,7 +16,12 @@ const NEIGHBOURS: usize = 4;
 const SHORT_LIST: usize = 12;
 const FAMILY: usize = 6;
 
-pub fn tidy(mut rules: Vec<Candidate>, corpus: &Corpus<'_>, scorer: &Scorer<'_>) -> Vec<Finding> {
+pub fn tidy(
+    mut rules: Vec<Candidate>,
+    corpus: &Corpus<'_>,
+    scorer: &Scorer<'_>,
+    plain: &Plain,
+) -> Vec<Finding> {
     let formula = |rule: &Candidate| rule.term.formula(&corpus.names);
     for place in (0..rules.len()).rev() {
         let rule = rules.remove(place);
@@ -25,8 +31,10 @@ pub fn tidy(mut rules: Vec<Candidate>, corpus: &Corpus<'_>, scorer: &Scorer<'_>)
             rules.iter().filter(|other| other.term.atoms() & atoms != 0 && other.broken() == 0);
         let nearest =
             near.sorted_by_key(|other| (other.term.atoms() & !atoms).count_ones()).take(NEIGHBOURS);
-        if scorer.traces().implies(&Formula::all(nearest.map(formula)), &formula(&rule)) == Ok(true)
-        {
+        let (others, conclusion) = (Formula::all(nearest.map(formula)), formula(&rule));
+        let names = [others.atoms(), conclusion.atoms()].concat();
+        let premise = Formula::all(plain.exclusions(&names).chain([others]));
+        if scorer.traces().implies(&premise, &conclusion) == Ok(true) {
             bequeath(&rule, rule.gain, &mut rules[place..]);
         } else {
             rules.insert(place, rule);

@@ -12,7 +12,7 @@ use super::output::{Outcome, Output, note, spare_inputs};
 pub struct Args {
     /// A model that `learn` saved
     model: PathBuf,
-    /// ltl, decl or hoa for the rules; for Graphviz, dot (the timed automaton), trie-dot or rules-dot
+    /// ltl, decl, sva or hoa for the rules; for Graphviz, dot (the timed automaton), trie-dot or rules-dot
     #[arg(long, value_name = "FORMAT")]
     to: Export,
     /// Write here instead of to standard output
