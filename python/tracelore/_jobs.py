@@ -63,8 +63,8 @@ def mine(
     """
     min_confidence = share("min_confidence", min_confidence)
     log = read(data, options, threads)
-    instances, unknown = _native.mine(log, template, texts(constants), min_confidence, keep_vacuous)
-    warn(f"the log has no `{name}`" for name in unknown)
+    instances, notes = _native.mine(log, template, texts(constants), min_confidence, keep_vacuous)
+    warn(notes)
     return Rows(json.loads(instances), Instance)
 
 
@@ -142,10 +142,10 @@ def rank(
         raise Error("time_limit is for a search, and with candidates there is none")
     given = {
         "top": count("top", top),
-        "max_size": count("max_size", max_size, most=200),
+        "max_size": count("max_size", max_size),
         "time_limit": seconds(time_limit),
         "formulas": None if candidates is None or isinstance(candidates, int) else texts(candidates),
-        "random": count("candidates", candidates, most=1_000_000) if isinstance(candidates, int) else None,
+        "random": count("candidates", candidates) if isinstance(candidates, int) else None,
         "seed": count("seed", seed, least=0, most=2**64 - 1),
         "background": background,
         "simplicity": simplicity,

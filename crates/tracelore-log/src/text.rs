@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use itertools::Itertools;
+
 /// Escapes the characters with which a name could move the cursor, recolour or reorder a terminal.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let unsafe_char =
@@ -61,6 +63,23 @@ pub fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Opti
         .filter(|&(similarity, _)| similarity > 0.7)
         .min_by(|a, b| b.0.total_cmp(&a.0))
         .map(|(_, known)| known)
+}
+
+/// The end of a message about an unknown name: a question if one is [`nearest`], or else nothing.
+pub fn did_you_mean<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(name, known).map(|known| format!("; did you mean `{known}`?")).unwrap_or_default()
+}
+
+/// A note for each distinct name that is not known.
+pub fn unknown_names<'a>(
+    names: impl IntoIterator<Item = &'a str>,
+    known: &[String],
+) -> Vec<String> {
+    let known = || known.iter().map(String::as_str);
+    let unknown = names.into_iter().unique().filter(|name| !known().contains(name));
+    unknown
+        .map(|name| format!("the input never has `{name}`{}", did_you_mean(name, known())))
+        .collect()
 }
 
 #[cfg(test)]

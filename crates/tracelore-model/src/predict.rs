@@ -93,7 +93,7 @@ impl<'a> Predictions<'a> {
     fn of_trace(&self, trace: Trace<'a>) -> impl Iterator<Item = Prediction<'a>> {
         let PredictOptions { each, within, top } = self.options;
         let first = if each { 0 } else { trace.len().saturating_sub(1) };
-        let outcome = move |&next: &Next<'a>| Outcome {
+        let outcome = move |next: Next<'a>| Outcome {
             next,
             within: within.map(|limit| next.probability_within(limit)),
         };

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use tracelore_automata::{Machine, Steps, TooLarge};
-use tracelore_log::{Clock, Schema, Semantics, text::nearest};
+use tracelore_log::{Clock, Schema, Semantics, text::unknown_names};
 use tracelore_logic::Formula;
 use tracelore_rules::{Deadline, Rule};
 
@@ -134,15 +134,8 @@ impl Checker {
     /// A note for each name in a user's rules that a log never has, with the nearest that it has.
     pub fn unknown_names(&self, known: &[String]) -> Vec<String> {
         let formulas = self.rules.iter().filter(|rule| rule.record.is_none());
-        let mut unknown: IndexSet<_> =
-            formulas.flat_map(|rule| &rule.formula).flat_map(Formula::atoms).collect();
-        unknown.retain(|name| !known.contains(name));
-        let note = |name: &String| {
-            let similar = nearest(name, known.iter().map(String::as_str))
-                .map(|known| format!("; did you mean \"{known}\"?"));
-            format!("the input never has \"{name}\"{}", similar.unwrap_or_default())
-        };
-        unknown.into_iter().map(note).collect()
+        let names = formulas.flat_map(|rule| &rule.formula).flat_map(Formula::atoms);
+        unknown_names(names.map(String::as_str), known)
     }
 
     /// Looks up an event.

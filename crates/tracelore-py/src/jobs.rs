@@ -7,9 +7,8 @@ use pyo3::prelude::*;
 use serde::{Deserialize, Serialize};
 use tracelore::{
     Finding, PatternOptions, Report,
-    log::interrupt::checkpoint,
     logic::Formula,
-    rank::{self as ranking, Background, Candidates},
+    rank::{self as ranking, Candidates},
     rules::{self, MineOptions, Query},
 };
 
@@ -52,7 +51,7 @@ pub fn check(py: Python<'_>, log: &Log, rules: Vec<String>) -> PyResult<String> 
     log.run(py, move |input| findings(tracelore::check(&input.log, &rules).map_err(refused)?))
 }
 
-/// The instances, and the template's constants that the log lacks.
+/// The instances, and the notes.
 #[pyfunction]
 pub fn mine(
     py: Python<'_>,
@@ -66,8 +65,7 @@ pub fn mine(
         let log = &input.log;
         let query = Query::parse(&template, &constants, log.schema()).map_err(refused)?;
         let instances = rules::mine(log, &query, MineOptions { min_confidence, keep_vacuous });
-        let unknown = query.constants().filter(|name| log.alphabet().find(name).is_none());
-        Ok((json(&instances.map_err(refused)?)?, unknown.map(str::to_owned).collect()))
+        Ok((json(&instances.map_err(refused)?)?, query.notes(log.schema())))
     })
 }
 
@@ -132,17 +130,10 @@ pub fn rank(py: Python<'_>, log: &Log, options: &str) -> PyResult<String> {
             },
             max_size: given.max_size,
             time_limit: time_limit.map_err(|why| bad_argument("time_limit", why))?,
-            background: match given.background.as_deref() {
-                None => None,
-                Some("uniform") => Some(Background::Uniform),
-                Some("fitted") => Some(Background::Fitted),
-                Some(_) => return Err(bad_argument("background", "give uniform or fitted")),
-            },
+            background: parsed("background", given.background)?,
             simplicity: parsed("simplicity", given.simplicity)?,
             specificity: parsed("specificity", given.specificity)?,
         };
-        let (log, negatives) = (&input.log, input.negatives.as_ref());
-        let ranked = ranking::rank_with_progress(log, negatives, &options, &|_| checkpoint());
-        json(&ranked.map_err(refused)?)
+        json(&ranking::rank(&input.log, input.negatives.as_ref(), &options).map_err(refused)?)
     })
 }

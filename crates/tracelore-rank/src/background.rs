@@ -1,5 +1,7 @@
 //! What traces would look like without any rule: independent steps.
 
+use std::{fmt, str::FromStr};
+
 use rand::Rng;
 use serde::Serialize;
 use tracelore_automata::Columns;
@@ -16,6 +18,22 @@ pub enum Background {
     Uniform,
     /// Each proposition or event has its own rate.
     Fitted,
+}
+
+impl FromStr for Background {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let known =
+            [Self::Uniform, Self::Fitted].into_iter().find(|known| known.to_string() == text);
+        known.ok_or("the backgrounds are uniform and fitted")
+    }
+}
+
+impl fmt::Display for Background {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(if *self == Self::Uniform { "uniform" } else { "fitted" })
+    }
 }
 
 /// In how many steps each name of a log is true.

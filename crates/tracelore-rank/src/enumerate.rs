@@ -12,6 +12,7 @@ use std::time::Instant;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use tracelore_log::interrupt::checkpoint;
 
 pub use scan::Holder;
 use table::Table;
@@ -94,6 +95,7 @@ impl Enumeration {
                 && scan::count(&table, size) <= limits.candidates;
             let jobs = scan::jobs(&table, size, if whole { u64::MAX } else { partial });
             for batch in jobs.chunks(BATCH) {
+                checkpoint();
                 coverage.timed_out = limits.deadline.is_some_and(|end| Instant::now() > end);
                 if coverage.timed_out {
                     break;

@@ -36,6 +36,9 @@ mod tests;
 pub mod thesis;
 mod word;
 
+use rank::MAX_RANDOM;
+use tracelore_log::text::grouped;
+
 pub use background::Background;
 pub use enumerate::{Coverage, MAX_SIZE};
 pub use learn::learn;
@@ -54,6 +57,9 @@ pub enum Error {
     /// The search could not finish that size.
     #[error("the largest size that can be searched is {MAX_SIZE}")]
     SizeLimit,
+    /// There would be too many random candidates, or too large ones.
+    #[error("the limits for random candidates are {} of size {}", grouped(MAX_RANDOM.0 as u64), MAX_RANDOM.1)]
+    RandomLimit,
     /// No formula can reject it and accept all the others.
     #[error("{file}, line {line}: this negative trace cannot be told from a positive one")]
     Inseparable {

@@ -7,7 +7,8 @@ use std::time::Instant;
 use itertools::{Either, Itertools};
 use rayon::prelude::*;
 use tracelore_automata::TooLarge;
-use tracelore_log::{Log, text::counted};
+use tracelore_log::text::{counted, unknown_names};
+use tracelore_log::{Log, interrupt::checkpoint};
 use tracelore_logic::Formula;
 
 use crate::contest::{Contest, Field, Scored};
@@ -24,6 +25,8 @@ use crate::{
 const CANDIDATES: u64 = 12_000_000;
 /// The most candidates of one size when a size or a time is given: under a minute of work.
 const MAX_CANDIDATES: u64 = 2_000_000_000;
+/// The most random candidates, and the largest size of one.
+pub(crate) const MAX_RANDOM: (usize, usize) = (1_000_000, 200);
 /// Mined clauses join the contest where enumeration stops short of this size.
 const DEEP_ENOUGH: usize = 8;
 /// Odds of less than 8 to 1 decide nothing.
@@ -65,13 +68,18 @@ pub fn rank_with_progress(
         }
         &Candidates::Random { count, seed } => {
             let size = options.max_size.unwrap_or(thesis::RANDOM_SIZE);
+            if count > MAX_RANDOM.0 || size > MAX_RANDOM.1 {
+                return Err(Error::RandomLimit);
+            }
             thesis::random_candidates(names, count, size, seed).into()
         }
-        Candidates::Given(formulas) => formulas
-            .iter()
-            .filter(|formula| options.max_size.is_none_or(|most| formula.size() <= most))
-            .cloned()
-            .collect(),
+        Candidates::Given(formulas) => {
+            let atoms = formulas.iter().flat_map(Formula::atoms).map(String::as_str);
+            ranker.notes.extend(unknown_names(atoms, names));
+            let fits =
+                |formula: &&Formula| options.max_size.is_none_or(|most| formula.size() <= most);
+            formulas.iter().filter(fits).cloned().collect()
+        }
     };
     let ranked = |formula: Formula, bits, thesis| Ranked {
         text: formula.english_for(log.schema()),
@@ -199,6 +207,7 @@ impl Ranker<'_> {
     fn given(&mut self, candidates: &[Formula]) -> (Background, Vec<Scored>) {
         let (scorer, backgrounds) = (&self.scorer, self.backgrounds());
         let scores = |formula: &Formula| {
+            checkpoint();
             let score = |&(background, _): &(Background, f64)| {
                 let saved = scorer.saved(formula, background)?;
                 Ok(Scored { formula: formula.clone(), saved, bits: saved - scorer.cost(formula) })

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, LazyLock};
 
-use tracelore_log::text::nearest;
+use tracelore_log::text::did_you_mean;
 
 use crate::{Span, Template};
 
@@ -131,13 +131,8 @@ fn counting(kind: &str, count: usize) -> Option<Template> {
 
 /// No template has this name.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("there is no template `{name}`{}", nearest.as_ref().map(|known| format!("; did you mean `{known}`?")).unwrap_or_default())]
-pub struct UnknownTemplate {
-    /// The name asked for.
-    pub name: String,
-    /// The most similar name in the library.
-    pub nearest: Option<String>,
-}
+#[error("there is no template `{0}`{hint}", hint = did_you_mean(.0, library().iter().map(|template| template.name())))]
+pub struct UnknownTemplate(pub String);
 
 impl Template {
     /// The library's template of this name, in any letter case and with or without spaces and
@@ -153,10 +148,7 @@ impl Template {
         let known = library().iter().find(|template| letters(&template.name) == wanted).cloned();
         known
             .or_else(|| ["Existence", "Absence", "Exactly"].into_iter().find_map(counted))
-            .ok_or_else(|| {
-                let nearest = nearest(name, library().iter().map(|template| template.name()));
-                UnknownTemplate { name: name.to_owned(), nearest: nearest.map(str::to_owned) }
-            })
+            .ok_or_else(|| UnknownTemplate(name.to_owned()))
     }
 }
 
@@ -168,7 +160,7 @@ mod tests {
     fn names_are_forgiving_and_mistakes_get_a_hint() {
         assert_eq!(Template::named("chain-response").unwrap().name(), "Chain Response");
         assert_eq!(Template::named("Absence4").unwrap().sentence(), "x happens at most 3 times.");
-        assert_eq!(Template::named("Precedense").unwrap_err().nearest.unwrap(), "Precedence");
+        assert!(Template::named("Precedense").unwrap_err().to_string().contains("`Precedence`"));
         assert!(Template::named("Existence0").is_err() && Template::named("Exactly999").is_err());
     }
 

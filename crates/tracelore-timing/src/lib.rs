@@ -15,7 +15,7 @@
 //! let timing = Timing::learn(&log)?;
 //! let forecaster = timing.predictor.for_schema(log.schema());
 //! let after_open = forecaster.after_each(log.trace(0)).next().unwrap();
-//! assert_eq!(after_open[0].event, Some("read"));
+//! assert_eq!(after_open.iter().next().unwrap().event, Some("read"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -32,7 +32,7 @@ mod trie;
 pub use automaton::{Automaton, Edge};
 pub use behaviour::{Behaviour, BehaviourTemplate, Holding, TemplateError};
 pub use bounds::{BoundRule, Bounds};
-pub use predict::{Forecaster, Next, Predictor, Score};
+pub use predict::{Forecast, Forecaster, Next, Predictor, Score};
 pub use sketch::{Bar, DelaySketch};
 pub use timing::Timing;
 pub use trie::{Filter, Pattern, Trie, TrieError, TrieOptions};

@@ -18,7 +18,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use tracelore_log::Clock;
 
-pub use forecast::{Forecaster, Next};
+pub use forecast::{Forecast, Forecaster, Next};
 pub use score::Score;
 
 use delays::Delays;

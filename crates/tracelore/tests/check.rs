@@ -52,7 +52,7 @@ fn rules_are_checked_with_their_place_whatever_the_order_of_the_rows() {
     );
     let run = folder.run(&["check", "log.csv", "--rule", "G(reqq -> F ack)", "--rule", "F ack"]);
     assert!(
-        run.code == 0 && run.stderr.contains("never has \"reqq\"; did you mean \"req\"?"),
+        run.code == 0 && run.stderr.contains("never has `reqq`; did you mean `req`?"),
         "{}",
         run.stderr
     );

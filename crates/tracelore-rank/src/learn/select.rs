@@ -11,6 +11,7 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use rayon::prelude::*;
+use tracelore_log::interrupt::checkpoint;
 
 use super::candidates::{Implications, enumerated, pair};
 use crate::background::Background;
@@ -202,6 +203,7 @@ impl Selection<'_> {
 
     /// Words a candidate well, and finds how many traces break it and what it saves alone.
     fn check(&mut self, at: usize) {
+        checkpoint();
         let Self { corpus, scorer, allowed, .. } = *self;
 
         self.candidates[at].standing = Standing::Out;

@@ -8,6 +8,7 @@ use std::{cmp::Reverse, collections::BinaryHeap, sync::Arc};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
+use tracelore_log::interrupt::checkpoint;
 
 use super::candidate::Candidate;
 use super::chance;
@@ -154,6 +155,7 @@ impl<'a> Selector<'a> {
         let mut queue = BinaryHeap::from(estimates.collect::<Vec<_>>());
 
         while let Some((priority, Reverse(index), as_of)) = queue.pop() {
+            checkpoint();
             let bar = match goal {
                 Goal::Any if self.has_work_left() => self.least,
                 Goal::Laws => LAW_FACTOR * self.least,

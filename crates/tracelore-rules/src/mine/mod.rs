@@ -13,6 +13,7 @@ pub use query::Query;
 use rayon::prelude::*;
 use serde::Serialize;
 use tracelore_automata::{State, TooLarge, Verdict};
+use tracelore_log::interrupt::checkpoint;
 use tracelore_log::{Log, text::grouped};
 use tracelore_logic::{Formula, ParseError};
 
@@ -157,6 +158,7 @@ pub fn mine(log: &Log, query: &Query, options: MineOptions) -> Result<Vec<Mined>
     };
     let found = AtomicUsize::new(0);
     let try_binding = |number: u32| {
+        checkpoint();
         let (mut binding, mut taken, mut rest) = ([absent; MAX_ATOMS], [0; MAX_ATOMS], number);
         binding[..atoms.len()].copy_from_slice(&constants);
         // The digits of the number choose each variable's name among those not yet taken.

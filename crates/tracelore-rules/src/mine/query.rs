@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use tracelore_log::Schema;
+use tracelore_log::{Schema, text::unknown_names};
 use tracelore_logic::Formula;
 
 use super::MineError;
@@ -82,6 +82,11 @@ impl Query {
             .enumerate()
             .filter(|(atom, _)| !self.variables.contains(atom));
         constants.map(|(_, name)| &**name)
+    }
+
+    /// What the user should know before it is mined from a log.
+    pub fn notes(&self, schema: &Schema) -> Vec<String> {
+        unknown_names(self.constants(), schema.alphabet.names())
     }
 
     /// The sentence of an instance, given the name that stands for each atom.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use tracelore_automata::{Dfa, Machine, TooLarge};
-use tracelore_log::{Alphabet, Letter, text::nearest};
+use tracelore_log::{Alphabet, Letter, text::did_you_mean};
 use tracelore_logic::{Formula, ParseError};
 
 use super::expression;
@@ -39,9 +39,9 @@ pub enum TemplateError {
     /// Its automaton is too large.
     #[error(transparent)]
     TooLarge(#[from] TooLarge),
-    /// The name that it uses, and the one that may be meant.
-    #[error("`{0}` is no template, event of the log or variable (a single letter){hint}", hint = .1.iter().map(|name| format!("; did you mean `{name}`?")).join(""))]
-    Unknown(String, Option<String>),
+    /// The name that it uses, and a hint at the one that may be meant.
+    #[error("`{0}` is no template, event of the log or variable (a single letter){1}")]
+    Unknown(String, String),
     /// The number of variables that it has.
     #[error("the template has {0} variables; the limit is {MAX_VARIABLES}")]
     Variables(usize),
@@ -123,7 +123,7 @@ impl BehaviourTemplate {
                     .iter()
                     .map(|(name, _)| *name)
                     .chain(alphabet.names().iter().map(String::as_str));
-                let meant = nearest(&text, known).map(str::to_owned);
+                let meant = did_you_mean(&text, known);
                 Err(TemplateError::Unknown(text, meant))
             }
         };

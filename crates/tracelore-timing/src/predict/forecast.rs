@@ -1,8 +1,9 @@
 //! Runs a [`Predictor`] over the traces of a log.
 
-use std::{borrow::Cow, sync::OnceLock};
+use std::sync::OnceLock;
 
 use indexmap::IndexSet;
+use itertools::Itertools;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 use tracelore_log::{Clock, Schema, Trace};
@@ -46,6 +47,43 @@ impl<'a> Next<'a> {
     }
 }
 
+/// All that may come next. With thousands of event types, most are as likely as anywhere else, and
+/// are worked out only if asked for.
+#[derive(Clone)]
+pub struct Forecast<'f, 'a> {
+    /// What was seen to follow the last event, likeliest first.
+    seen: Vec<Next<'a>>,
+    /// The forecast after any event, the places of the seen ones there, and the others' weight.
+    anywhere: &'f [Next<'a>],
+    places: &'f [Option<usize>],
+    rest: f64,
+}
+
+impl<'a> Forecast<'_, 'a> {
+    /// Likeliest first.
+    pub fn iter(&self) -> impl Iterator<Item = Next<'a>> {
+        let unseen =
+            (0..).zip(self.anywhere).filter(|(place, _)| !self.places.contains(&Some(*place)));
+        let unseen =
+            unseen.map(|(_, next)| Next { probability: next.probability * self.rest, ..*next });
+        self.seen.iter().copied().merge_by(unseen, |a, b| a.probability >= b.probability)
+    }
+}
+
+/// The forecast from the last event alone.
+struct Plain<'a> {
+    /// In the order of its tally.
+    seen: Vec<Next<'a>>,
+    places: Vec<Option<usize>>,
+    rest: f64,
+}
+
+/// The forecast after an unknown event, likeliest first.
+struct Anywhere<'a> {
+    next: Vec<Next<'a>>,
+    places: FxHashMap<Option<&'a str>, usize>,
+}
+
 /// A [`Predictor`] made ready for one log.
 pub struct Forecaster<'a> {
     predictor: &'a Predictor,
@@ -54,16 +92,13 @@ pub struct Forecaster<'a> {
     letters: Vec<(u32, Option<usize>)>,
     events_of_interest: usize,
     forests: Vec<Forest<'a>>,
-    /// The forecast after an unknown event.
-    anywhere: Vec<Next<'a>>,
+    anywhere: Anywhere<'a>,
 }
 
 /// What is known after one event.
 struct Forest<'a> {
     tally: &'a Tally,
-    /// The forecast from that event alone: the tally's outcomes in its order, then all others.
-    plain: OnceLock<Vec<Next<'a>>>,
-    sorted: OnceLock<Vec<Next<'a>>>,
+    plain: OnceLock<Plain<'a>>,
     trees: Vec<Vec<Ready<'a>>>,
 }
 
@@ -88,12 +123,7 @@ impl Predictor {
             forest_of.insert(event.as_str(), forests.len());
             let trees =
                 context.trees.iter().map(|tree| tree.iter().map(&mut ready).collect()).collect();
-            forests.push(Forest {
-                tally: &context.tally,
-                plain: OnceLock::new(),
-                sorted: OnceLock::new(),
-                trees,
-            });
+            forests.push(Forest { tally: &context.tally, plain: OnceLock::new(), trees });
         }
         let letter = |letter| {
             let name = schema.alphabet.label(letter);
@@ -121,35 +151,34 @@ impl Predictor {
         let mut events = Vec::from_iter(&self.after);
         events.sort_by_cached_key(|(_, context)| std::cmp::Reverse(context.tally.total() as u64));
         events.into_iter().map(move |(event, Context { tally, .. })| {
-            let mut forecast = self.after_event(tally, &anywhere);
-            forecast.truncate(tally.next.len());
+            let forecast = self.after_event(tally, &anywhere).seen;
             (event.as_str(), tally.total() as u64, likeliest_first(forecast))
         })
     }
 
-    fn after_any_event(&self) -> Vec<Next<'_>> {
+    fn after_any_event(&self) -> Anywhere<'_> {
         let listed = self.anywhere.total() - f64::from(self.anywhere.unlisted);
-        self.anywhere.next.iter().map(|outcome| Next::new(outcome, listed.max(1.0))).collect()
+        let next = self.anywhere.next.iter().map(|outcome| Next::new(outcome, listed.max(1.0)));
+        let next = likeliest_first(next.collect());
+        Anywhere { places: next.iter().map(|next| next.event).zip(0..).collect(), next }
     }
 
     /// Refines the frequencies of all events by what followed one.
-    fn after_event<'a>(&self, tally: &'a Tally, anywhere: &[Next<'a>]) -> Vec<Next<'a>> {
+    fn after_event<'a>(&self, tally: &'a Tally, anywhere: &Anywhere<'a>) -> Plain<'a> {
         let weight = self.back_off[0].max(f64::EPSILON);
         let total = tally.total() + weight;
         let rest = (f64::from(tally.unlisted) + weight) / total;
-        let mut forecast: Vec<_> =
-            tally.next.iter().map(|outcome| Next::new(outcome, total)).collect();
-        for coarse in anywhere {
-            let probability = coarse.probability * rest;
-            match forecast[..tally.next.len()].iter_mut().find(|next| next.event == coarse.event) {
-                Some(next) => {
-                    next.probability += probability;
-                    next.set_delays(next.delays.or(coarse.delays));
-                }
-                None => forecast.push(Next { probability, ..*coarse }),
+        let refined = |outcome| {
+            let mut next = Next::new(outcome, total);
+            let place = anywhere.places.get(&next.event).copied();
+            if let Some(coarse) = place.map(|place| anywhere.next[place]) {
+                next.probability += coarse.probability * rest;
+                next.set_delays(next.delays.or(coarse.delays));
             }
-        }
-        forecast
+            (next, place)
+        };
+        let (seen, places) = tally.next.iter().map(refined).unzip();
+        Plain { seen, places, rest }
     }
 }
 
@@ -159,8 +188,8 @@ impl<'a> Forecaster<'a> {
         self.clock
     }
 
-    /// After each event of a trace of that log: what may come next, likeliest first.
-    pub fn after_each(&self, trace: Trace<'_>) -> impl Iterator<Item = Cow<'_, [Next<'a>]>> {
+    /// After each event of a trace of that log: what may come next.
+    pub fn after_each(&self, trace: Trace<'_>) -> impl Iterator<Item = Forecast<'_, 'a>> {
         self.starting_at(trace, 0)
     }
 
@@ -169,26 +198,29 @@ impl<'a> Forecaster<'a> {
         &self,
         trace: Trace<'_>,
         first: usize,
-    ) -> impl Iterator<Item = Cow<'_, [Next<'a>]>> {
+    ) -> impl Iterator<Item = Forecast<'_, 'a>> {
         let mut history = History::new(self.events_of_interest, self.clock);
         trace.letters().iter().enumerate().filter_map(move |(step, letter)| {
             let (event, forest) = self.letters[letter.index()];
             history.push(event, trace.times().map_or(0, |times| times[step]));
             (step >= first).then(|| match forest {
                 Some(forest) => self.forecast(&self.forests[forest], &history),
-                None => Cow::Borrowed(&self.anywhere[..]),
+                None => Forecast {
+                    seen: Vec::new(),
+                    anywhere: &self.anywhere.next,
+                    places: &[],
+                    rest: 1.0,
+                },
             })
         })
     }
 
-    fn forecast<'f>(&self, forest: &'f Forest<'a>, history: &History) -> Cow<'f, [Next<'a>]> {
+    fn forecast<'f>(&'f self, forest: &'f Forest<'a>, history: &History) -> Forecast<'f, 'a> {
         let plain =
             forest.plain.get_or_init(|| self.predictor.after_event(forest.tally, &self.anywhere));
         let leaves: Vec<&Leaf> =
             forest.trees.iter().filter_map(|tree| self.leaf(tree, history)).collect();
-        if leaves.is_empty() {
-            return Cow::Borrowed(forest.sorted.get_or_init(|| likeliest_first(plain.clone())));
-        }
+
         let (listed, weight) =
             (forest.tally.next.len(), self.predictor.back_off[1].max(f64::EPSILON));
         let per_count = |leaf: &Leaf| 1.0 / (leaf.total() + weight) / leaves.len() as f64;
@@ -196,21 +228,27 @@ impl<'a> Forecaster<'a> {
             (leaf.counts.get(listed).map_or(0.0, |&others| others.into()) + weight)
                 * per_count(leaf)
         };
-        let rest: f64 = leaves.iter().map(backed_off).sum();
+        let rest = leaves.iter().map(backed_off).sum1().unwrap_or(1.0);
         let mut forecast: Vec<_> = plain
+            .seen
             .iter()
             .map(|next| Next { probability: next.probability * rest, ..*next })
             .collect();
         for leaf in &leaves {
             let per_count = per_count(leaf);
-            for (next, &count) in forecast[..listed].iter_mut().zip(&leaf.counts) {
+            for (next, &count) in forecast.iter_mut().zip(&leaf.counts) {
                 next.probability += f64::from(count) * per_count;
             }
-            for (next, delays) in forecast[..listed].iter_mut().zip(&leaf.delays) {
+            for (next, delays) in forecast.iter_mut().zip(&leaf.delays) {
                 next.set_delays(delays.as_ref().or(next.delays));
             }
         }
-        Cow::Owned(likeliest_first(forecast))
+        Forecast {
+            seen: likeliest_first(forecast),
+            anywhere: &self.anywhere.next,
+            places: &plain.places,
+            rest: plain.rest * rest,
+        }
     }
 
     /// `None` if the tree asks for a time that the log does not have.

@@ -1,5 +1,6 @@
 //! How well a predictor does on a test log.
 
+use itertools::Itertools;
 use serde::Serialize;
 use tracelore_log::{Log, Semantics};
 
@@ -40,20 +41,19 @@ impl Predictor {
             for (step, (forecast, target)) in forecaster.after_each(trace).zip(targets).enumerate()
             {
                 predictions += 1;
-                let Some(rank) = forecast.iter().position(|next| next.event == target) else {
+                let Some((rank, next)) = forecast.iter().find_position(|next| next.event == target)
+                else {
                     unknown += 1;
                     continue;
                 };
                 first += u64::from(rank == 0);
                 top_3 += u64::from(rank < 3);
-                bits -= forecast[rank].probability.log2();
-                if let (Some([low, high]), Some(clock), Some([now, next, ..])) = (
-                    forecast[rank].delay,
-                    forecaster.clock(),
-                    trace.times().map(|times| &times[step..]),
-                ) {
+                bits -= next.probability.log2();
+                if let (Some([low, high]), Some(clock), Some([now, then, ..])) =
+                    (next.delay, forecaster.clock(), trace.times().map(|times| &times[step..]))
+                {
                     delays += 1;
-                    covered += u64::from((low..=high).contains(&units(clock, next.abs_diff(*now))));
+                    covered += u64::from((low..=high).contains(&units(clock, then.abs_diff(*now))));
                 }
             }
         }

@@ -6,6 +6,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
+use tracelore_log::interrupt::checkpoint;
 use tracelore_log::{Letter, Log};
 
 use super::{MAX_NODES, Node, TrieError, TrieOptions};
@@ -87,6 +88,7 @@ impl Grower<'_> {
             return Err(TrieError::TooLarge);
         }
         let (index, depth) = (self.nodes.len(), node.depth + 1);
+        checkpoint();
         self.nodes.push(node);
         if depth as usize > self.options.depth {
             return Ok(());

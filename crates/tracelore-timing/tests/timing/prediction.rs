@@ -39,7 +39,10 @@ fn it_backs_off_on_new_events_and_without_times() {
     let predictor = Predictor::learn(&cases(500, 1, call));
     let log = Log::from_names([["guest", "new", "reply", "done"]]);
     let forecaster = predictor.for_schema(log.schema());
-    let forecasts: Vec<_> = forecaster.after_each(log.trace(0)).collect();
+    let forecasts: Vec<_> = forecaster
+        .after_each(log.trace(0))
+        .map(|forecast| Vec::from_iter(forecast.iter()))
+        .collect();
     let likeliest: Vec<_> = forecasts.iter().map(|forecast| forecast[0].event.unwrap()).collect();
     assert_eq!(likeliest[..3], ["work", "work", "done"]);
     assert!((forecasts[2][0].probability - 0.7).abs() < 0.05);
@@ -55,7 +58,7 @@ fn probabilities_within_a_time_are_those_of_the_system() {
     let log = cases(4000, 1, race);
     let predictor = Predictor::learn(&log);
     let forecaster = predictor.for_schema(log.schema());
-    let forecast = forecaster.after_each(log.trace(0)).next().unwrap();
+    let forecast = Vec::from_iter(forecaster.after_each(log.trace(0)).next().unwrap().iter());
     for (limit, expected) in [
         (0.0, [0.0, 0.0]),
         (1000.0, [0.3, 0.0]),

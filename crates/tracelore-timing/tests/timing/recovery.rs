@@ -168,7 +168,7 @@ fn every_shape_of_log_gives_a_model_that_loads_and_predicts() {
         let forecaster = timing.predictor.for_schema(log.schema());
         for forecast in log.traces().flat_map(|trace| forecaster.after_each(trace).take(5)) {
             assert!(
-                forecast.is_empty()
+                forecast.iter().next().is_none()
                     || (forecast.iter().map(|next| next.probability).sum::<f64>() - 1.0).abs()
                         < 1e-9
             );

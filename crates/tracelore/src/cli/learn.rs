@@ -73,7 +73,8 @@ fn print(model: &Model, top: usize, out: &mut Output) -> std::io::Result<()> {
         }
     }
     out.more(model.rules.len(), top, "rule")?;
-    if !model.timing.patterns.is_empty() {
+    // Sequences of whole valuations tell a reader nothing.
+    if top > 0 && !model.boolean && !model.timing.patterns.is_empty() {
         out.line("")?;
         let sampled = model
             .timing

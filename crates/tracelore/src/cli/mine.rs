@@ -2,7 +2,7 @@
 
 use std::io;
 
-use tracelore_log::text::{counted, grouped, listed, nearest, rounded};
+use tracelore_log::text::{counted, grouped, listed, rounded};
 use tracelore_log::{Log, Semantics};
 use tracelore_rules::{MineOptions, Mined, Query, library, mine};
 
@@ -40,13 +40,7 @@ pub fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
     };
     let log = args.input.read(None)?.log;
     let query = Query::parse(template, &args.constant, log.schema())?;
-    for name in query.constants().filter(|name| log.alphabet().find(name).is_none()) {
-        let hint = nearest(name, log.alphabet().names().iter().map(String::as_str));
-        note(format!(
-            "the log has no `{name}`{}",
-            hint.map(|known| format!("; did you mean `{known}`?")).unwrap_or_default()
-        ));
-    }
+    query.notes(log.schema()).iter().for_each(note);
     let instances = mine(
         &log,
         &query,

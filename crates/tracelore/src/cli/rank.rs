@@ -2,9 +2,10 @@
 
 use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
 
+use anyhow::Context;
 use indicatif::ProgressBar;
 use tracelore_log::Log;
-use tracelore_log::text::{counted, grouped, nearest};
+use tracelore_log::text::{counted, grouped};
 use tracelore_rank::thesis::{Simplicity, Specificity};
 use tracelore_rank::{Background, Candidates, Coverage, Options, Ranking, rank_with_progress};
 use tracelore_read::parse_duration;
@@ -12,10 +13,6 @@ use tracelore_read::parse_duration;
 use super::input::InputArgs;
 use super::ltl::read_formulas;
 use super::output::{Outcome, Output, note};
-
-/// The most random candidates, and the largest size of one.
-const MAX_RANDOM: usize = 1_000_000;
-const MAX_SIZE: u64 = 200;
 
 /// Find the single LTL formulas that describe the traces best
 #[derive(clap::Args)]
@@ -28,8 +25,8 @@ pub struct Args {
     top: NonZeroUsize,
     /// Search every formula of up to N operators and names [default: as far as a fixed amount of
     /// work goes]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_SIZE))]
-    max_size: Option<u64>,
+    #[arg(long, value_name = "N")]
+    max_size: Option<NonZeroUsize>,
     /// Search ever larger formulas for this long, such as 30s
     #[arg(long, value_name = "DURATION", value_parser = time_limit, conflicts_with = "candidates")]
     time_limit: Option<Duration>,
@@ -42,7 +39,7 @@ pub struct Args {
     seed: u64,
     /// Count savings against uniform or fitted random traces [default: whichever describes the
     /// traces in fewer bits]
-    #[arg(long, value_name = "KIND", value_parser = background)]
+    #[arg(long, value_name = "KIND")]
     background: Option<Background>,
     /// Order by the thesis's score, with this simplicity: regular, linear, exponential or mapped
     #[arg(long, value_name = "NAME")]
@@ -59,20 +56,12 @@ fn time_limit(text: &str) -> anyhow::Result<Duration> {
     Ok(Duration::try_from_secs_f64(parse_duration(text)?)?)
 }
 
-fn background(text: &str) -> Result<Background, &'static str> {
-    match text {
-        "uniform" => Ok(Background::Uniform),
-        "fitted" => Ok(Background::Fitted),
-        _ => Err("the backgrounds are uniform and fitted"),
-    }
-}
-
 pub fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
     let input = args.input.read(None)?;
     let options = Options {
         top: args.top.get(),
         candidates: candidates(&args, &input.log)?,
-        max_size: args.max_size.map(|size| size as usize),
+        max_size: args.max_size.map(NonZeroUsize::get),
         time_limit: args.time_limit,
         background: args.background,
         simplicity: args.simplicity,
@@ -98,24 +87,11 @@ pub fn run(args: Args, out: &mut Output) -> anyhow::Result<Outcome> {
 fn candidates(args: &Args, log: &Log) -> anyhow::Result<Candidates> {
     let Some(path) = &args.candidates else { return Ok(Candidates::Search) };
     if let Some(count) = path.to_str().and_then(|text| text.strip_prefix("random:")) {
-        let count = count.parse().ok().filter(|count| (1..=MAX_RANDOM).contains(count));
-        let why =
-            || anyhow::anyhow!("random:N takes a number from 1 to {}", grouped(MAX_RANDOM as u64));
-        return Ok(Candidates::Random { count: count.ok_or_else(why)?, seed: args.seed });
+        let count: NonZeroUsize =
+            count.parse().ok().context("random:N takes a number from 1 up")?;
+        return Ok(Candidates::Random { count: count.get(), seed: args.seed });
     }
-    let alphabet = log.alphabet();
-    let formulas = read_formulas(path, |word| alphabet.find(word).is_some())?;
-    let mut names = formulas
-        .iter()
-        .flat_map(|(line, formula)| formula.atoms().iter().map(move |name| (line, name)));
-    if let Some((line, name)) = names.find(|(_, name)| alphabet.find(name).is_none()) {
-        let known = nearest(name, alphabet.names().iter().map(String::as_str));
-        let hint = known.map(|known| format!("; did you mean `{known}`?")).unwrap_or_default();
-        note(format!(
-            "{}:{line}: the traces have no `{name}`, so it is never true{hint}",
-            path.display()
-        ));
-    }
+    let formulas = read_formulas(path, |word| log.alphabet().find(word).is_some())?;
     Ok(Candidates::Given(formulas.into_iter().map(|(_, formula)| formula).collect()))
 }
 
@@ -147,7 +123,7 @@ fn print(ranking: &Ranking, log: &Log, out: &mut Output) -> anyhow::Result<()> {
         out.line(format!("The best two are too close to call. This trace satisfies the {holds} and not the {fails}:"))?;
         out.line(format!("  {}", close.trace))?;
     }
-    let background = if ranking.background == Background::Uniform { "uniform" } else { "fitted" };
+    let background = ranking.background;
     let traces = counted(log.trace_count() as u64, "trace");
     out.line(format!(
         "Bits are saved on {traces} ({} semantics), against a {background} background.",

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracelore_log::text::{counted, listed, nearest};
+use tracelore_log::text::{counted, did_you_mean, listed};
 use wildmatch::WildMatch;
 
 use crate::{Problem, ReadOptions, limits};
@@ -191,8 +191,7 @@ fn find<'a>(variables: &[&'a Variable], name: &str) -> Result<&'a Variable, Prob
 }
 
 fn unknown(variables: &[&Variable], name: &str) -> Problem {
-    let near = nearest(name, variables.iter().map(|signal| signal.leaf()));
-    let hint = near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default();
+    let hint = did_you_mean(name, variables.iter().map(|signal| signal.leaf()));
     Problem::Options(format!("no signal matches `{name}`{hint}"))
 }
 
