@@ -39,6 +39,7 @@ class Finding(_FindingExtras):
     position: int
     file: str
     line: int
+    time: str | None
     kind: str
     rule: str
     message: str

@@ -56,6 +56,9 @@ pub struct Finding {
     pub file: String,
     /// The step's line, from 1.
     pub line: u64,
+    /// When the step happened: RFC 3339 in UTC, the time since a simulation or a machine started,
+    /// or the log's own number.
+    pub time: Option<String>,
     /// What kind of check raised it.
     pub kind: Kind,
     /// An id in the model, or the user's rule as written.

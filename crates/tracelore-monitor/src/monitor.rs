@@ -86,6 +86,8 @@ pub struct Monitor {
     checker: Checker,
     desk: Desk,
     slots: Vec<Slot>,
+    /// For each slot, the number of its latest event among all.
+    active: Vec<u64>,
     free: Vec<usize>,
     /// The slots of the open cases, by the hash of their id.
     open: HashTable<u32>,
@@ -107,8 +109,6 @@ struct Slot {
     case: Case,
     hash: u64,
     timer: Ticks,
-    /// The number of its latest event among all.
-    active: u64,
 }
 
 /// Why a case is closed.
@@ -146,6 +146,7 @@ impl Monitor {
             checker,
             desk: Desk::default(),
             slots: Vec::new(),
+            active: Vec::new(),
             free: Vec::new(),
             open: HashTable::new(),
             closed: Default::default(),
@@ -178,8 +179,8 @@ impl Monitor {
         self.summary.events += 1;
         let Some(index) = self.slot_of(event.case).or_else(|| self.arrive(&event)) else { return };
         self.now = event.time.map_or(0, ticks_of);
-        let Slot { case, timer, active, .. } = &mut self.slots[index];
-        *active = self.summary.events;
+        let Slot { case, timer, .. } = &mut self.slots[index];
+        self.active[index] = self.summary.events;
         self.losses.late_events += u64::from(case.last.position > 0 && self.now < case.last.time);
         case.step(&self.checker, &mut self.desk, event.symbol, self.now, self.file, event.line);
         if let Some(ending) = self.checker.ending(event.symbol) {
@@ -199,7 +200,7 @@ impl Monitor {
         let now = self.now + ticks_in(silence);
         self.expire(now);
         if self.checker.semantics != Semantics::Complete {
-            for index in self.open_slots() {
+            for index in self.quietest(usize::MAX) {
                 self.slots[index].case.expire(&self.checker, &mut self.desk, Scale::Time, now);
             }
         }
@@ -221,7 +222,7 @@ impl Monitor {
 
     /// Ends all open cases, because the input has ended.
     pub fn finish(&mut self) {
-        for index in self.open_slots() {
+        for index in self.quietest(usize::MAX) {
             self.slots[index].case.finish(&self.checker, &mut self.desk);
             self.release(index, None);
         }
@@ -306,18 +307,14 @@ impl Monitor {
     fn admit(&mut self, id: &str) -> usize {
         if self.open.len() >= self.max_cases {
             // Many at a time, so that finding the quietest costs little for each.
-            for index in self.open_slots().into_iter().take(self.max_cases.div_ceil(16)) {
+            for index in self.quietest(self.max_cases.div_ceil(16)) {
                 self.losses.evicted += 1;
                 self.release(index, Some(Closed::Early));
             }
         }
         let index = self.free.pop().unwrap_or_else(|| {
-            self.slots.push(Slot {
-                case: Case::new(&self.checker),
-                hash: 0,
-                timer: NEVER,
-                active: 0,
-            });
+            self.slots.push(Slot { case: Case::new(&self.checker), hash: 0, timer: NEVER });
+            self.active.push(0);
             self.slots.len() - 1
         });
         self.slots[index].case.restart(&self.checker, id);
@@ -328,13 +325,14 @@ impl Monitor {
         index
     }
 
-    /// Quietest first.
-    fn open_slots(&self) -> Vec<usize> {
-        let mut slots: Vec<_> = self
-            .open
-            .iter()
-            .map(|&index| (self.slots[index as usize].active, index as usize))
-            .collect();
+    /// The slots of at most so many open cases, quietest first.
+    fn quietest(&self, count: usize) -> Vec<usize> {
+        let slots = self.open.iter().map(|&index| (self.active[index as usize], index as usize));
+        let mut slots = Vec::from_iter(slots);
+        if count < slots.len() {
+            slots.select_nth_unstable(count);
+            slots.truncate(count);
+        }
         slots.sort_unstable();
         slots.into_iter().map(|(_, index)| index).collect()
     }

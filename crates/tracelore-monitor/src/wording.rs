@@ -1,7 +1,7 @@
 //! The learned checks in English.
 
 use tracelore_log::{
-    Clock,
+    Clock, Time,
     text::{counted, grouped, listed},
 };
 use tracelore_logic::{Binary, Formula, Node};
@@ -10,6 +10,7 @@ use tracelore_rules::{Instance, Rule, Template};
 use crate::{
     Checks,
     checks::{CountCheck, DelayCheck, Limits, Relation, SumCheck},
+    run::moment::{Scale, Ticks},
 };
 
 impl Checks {
@@ -75,6 +76,25 @@ pub fn times(count: u64) -> String {
 /// A delay in a clock's unit, or in steps without one.
 pub fn duration(clock: Option<Clock>, delay: f64) -> String {
     clock.map_or_else(|| counted(delay as u64, "step"), |clock| clock.format_delay(delay))
+}
+
+/// A time in full. Seconds that start near zero count from the start of a simulation or a machine,
+/// and are no date.
+pub fn moment(clock: Clock, ticks: Ticks) -> String {
+    const YEAR: f64 = 365.0 * 86_400.0;
+    let exact = |dated, mut ticks: Ticks, mut decimals| {
+        while decimals > 0 && ticks % 10 == 0 {
+            (ticks, decimals) = (ticks / 10, decimals - 1);
+        }
+        Clock { dated, decimals }.format_time(ticks as i64)
+    };
+    if !(clock.dated && (0.0..YEAR).contains(&Scale::Time.units(ticks))) {
+        return exact(clock.dated, ticks, Time::MAX_DECIMALS);
+    }
+    let units = [(18, "s"), (15, "ms"), (12, "µs"), (9, "ns"), (6, "ps")];
+    let fits = |&(decimals, _): &(u8, _)| ticks >= Ticks::pow(10, decimals.into());
+    let (decimals, unit) = units.into_iter().find(fits).unwrap_or(units[0]);
+    format!("{} {unit}", exact(false, ticks, decimals))
 }
 
 fn at_most_as_often(event: &str, others: &[String]) -> String {
@@ -210,5 +230,22 @@ pub fn condition(formula: &Formula, boolean: bool) -> String {
         _ if is_choice && !boolean => few(formula.atoms().iter().map(quoted), "or"),
         1 | 2 => formula.to_string(),
         _ => format!("({formula})"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::run::moment::ticks_of;
+
+    #[test]
+    fn moments_lose_no_digit() {
+        let words = |dated, ticks, decimals| {
+            moment(Clock { dated, decimals }, ticks_of(Time { ticks, decimals }))
+        };
+        assert_eq!(words(true, 2_735_001, 12), "2.735001 µs");
+        assert_eq!(words(true, 0, 12), "0 s");
+        assert_eq!(words(true, 1_704_067_200_123_456_789, 9), "2024-01-01T00:00:00.123456789Z");
+        assert_eq!(words(false, -1_500, 1), "-150");
     }
 }

@@ -56,7 +56,7 @@ impl Texts {
         self.0.get_index_of(text).unwrap_or_else(|| self.0.insert_full(text.to_owned()).0)
     }
 
-    fn of_finding(&mut self, finding: &Finding, formula: &str, time: &str) -> [Text; 10] {
+    fn of_finding(&mut self, finding: &Finding, formula: &str) -> [Text; 10] {
         let Finding { rule, text, expected, seen, file, .. } = finding;
         let (kind, evidence) = (kind(finding.kind), finding.evidence.as_deref().unwrap_or(""));
         let sequel = &finding
@@ -64,6 +64,7 @@ impl Texts {
             .as_ref()
             .map(|sequel| format!("{} {sequel}", sequel.link()))
             .unwrap_or_default();
+        let time = finding.time.as_deref().unwrap_or_default();
         [kind, rule, text, formula, expected, seen, evidence, file, time, sequel]
             .map(|text| self.add(text))
     }
@@ -122,8 +123,6 @@ fn add_findings(data: &mut Data, texts: &mut Texts, Checked { log, report, cause
             .formula
             .as_ref()
             .map_or("", |formula| formulas.entry(formula).or_insert_with(|| formula.to_string()));
-        let ticks = log.trace(trace).times().and_then(|times| times.get(step(finding.position)));
-        let time = log.clock().zip(ticks).map(|(clock, &ticks)| clock.format_time(ticks));
         data.findings.push((
             places[&trace],
             finding.position,
@@ -132,7 +131,7 @@ fn add_findings(data: &mut Data, texts: &mut Texts, Checked { log, report, cause
             finding.line,
             finding.also.len(),
             cause_of[&unit(finding)],
-            texts.of_finding(finding, formula, &time.unwrap_or_default()),
+            texts.of_finding(finding, formula),
         ));
     }
 }

@@ -19,7 +19,7 @@ use crate::{
         violation::{Breach, Violation},
     },
     spec::Demand,
-    wording::{duration, quoted, times},
+    wording::{duration, moment, quoted, times},
 };
 
 /// A trace at the moment of a violation.
@@ -93,6 +93,11 @@ impl Scene<'_> {
             position: at.position,
             file: file(at),
             line: at.line,
+            time: self
+                .checker
+                .clock
+                .filter(|_| at.position > 0)
+                .map(|clock| moment(clock, at.time)),
             kind,
             rule: self.checker.id_of(breach).to_owned(),
             message: format!("{text} Expected: {expected}. Seen: {seen}."),

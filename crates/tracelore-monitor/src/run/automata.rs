@@ -1,13 +1,13 @@
 //! Many rules' automata over one trace. An event moves only those that mention it, and the few
 //! that are in a state which any event leaves.
 
-use std::hint::select_unpredictable;
+use std::{array::from_fn, hint::select_unpredictable};
 
 use tracelore_automata::{Class, Machine, State, TooLarge, Verdict, Watch};
 use tracelore_logic::{Formula, Node, Unary};
 
 /// With at most so many atoms, the class of a Boolean step is read from a table.
-const TABLE_ATOMS: usize = 8;
+const TABLE_ATOMS: usize = 4;
 
 /// One conjunct of a rule.
 #[derive(Clone, Debug)]
@@ -26,8 +26,11 @@ pub struct Runner {
     classes: usize,
     /// By state, then class.
     moves: Vec<Move>,
-    /// The class of each valuation of its atoms, if they are few and steps are Boolean.
-    by_valuation: Vec<u8>,
+    /// If steps are Boolean and its atoms are few: their places, padded, and the class of each
+    /// valuation of those.
+    table: Option<([u32; TABLE_ATOMS], [u8; 1 << TABLE_ATOMS])>,
+    /// Whether each step is judged alone, so that one which passes leaves nothing to note.
+    is_stateless: bool,
 }
 
 /// What [`Watch::step`] does in one state for one class. Which rules a step moves is hard to
@@ -37,6 +40,8 @@ struct Move {
     next: State,
     triggers: bool,
     meets: bool,
+    /// Whether earlier triggers are owed nothing more than this one is, and so count as met.
+    renews: bool,
     breaks: bool,
     was_open: bool,
     is_open: bool,
@@ -45,7 +50,7 @@ struct Move {
 }
 
 impl Move {
-    fn new(machine: &Machine, state: State, class: Class) -> Self {
+    fn new(machine: &Machine, state: State, class: Class, is_bounded: bool) -> Self {
         let before = Watch { state, pending: 1 };
         let mut after = before;
         let step = after.step(machine, class);
@@ -53,12 +58,27 @@ impl Move {
             next: after.state,
             triggers: step.triggered,
             meets: step.met > 0,
+            renews: is_bounded
+                && step.triggered
+                && step.broken == 0
+                && after.state == machine.dfa().next(State::START, class),
             breaks: step.broken > 0,
             was_open: before.is_open(machine),
             is_open: after.is_open(machine),
             is_restless: is_restless(machine, after.state),
         }
     }
+}
+
+/// Whether it has no temporal operator but `X`, inside at most one `G`.
+fn looks_a_few_steps_ahead(formula: &Formula) -> bool {
+    let body = match formula[formula.root()] {
+        Node::Unary(Unary::Always, body) => body,
+        _ => formula.root(),
+    };
+    let is_bounded =
+        |node: &Node| !node.is_temporal() || matches!(node, Node::Unary(Unary::Next, _));
+    formula.subformula(body).nodes().iter().all(is_bounded)
 }
 
 fn is_restless(machine: &Machine, state: State) -> bool {
@@ -75,6 +95,7 @@ impl Runner {
     ) -> Self {
         let is_invariant = matches!(formula[formula.root()], Node::Unary(Unary::Always, _));
         let can_hold = machine.dfa().verdict(State::START) != Verdict::Broken;
+        let is_bounded = formula.conjuncts().iter().all(looks_a_few_steps_ahead);
         let classes = machine.dfa().letter_count();
         let pairs =
             machine.dfa().states().flat_map(|state| (0..classes).map(move |class| (state, class)));
@@ -83,8 +104,11 @@ impl Runner {
             atoms: machine.atoms().iter().map(String::as_str).map(place).collect(),
             is_timed: true,
             classes,
-            moves: pairs.map(|(state, class)| Move::new(&machine, state, class)).collect(),
-            by_valuation: Vec::new(),
+            moves: pairs
+                .map(|(state, class)| Move::new(&machine, state, class, is_bounded))
+                .collect(),
+            table: None,
+            is_stateless: false,
             place: 0,
             recovers: can_hold && (is_invariant || !machine.is_triggered_by_start()),
             machine,
@@ -114,11 +138,20 @@ impl Runner {
 
     #[inline]
     fn class_of_signals(&self, values: &[bool]) -> Class {
-        if self.by_valuation.is_empty() {
+        let Some((places, classes)) = &self.table else {
             return self.class(|name| values[name as usize]);
-        }
+        };
         let bit = |bits: usize, &name: &u32| bits << 1 | usize::from(values[name as usize]);
-        self.by_valuation[self.atoms.iter().rev().fold(0, bit)].into()
+        classes[places.iter().rev().fold(0, bit)].into()
+    }
+
+    fn prepare_for_signals(&mut self) {
+        let stays = |step: &Move| step.breaks || (step.next == State::START && step.meets);
+        self.is_stateless = self.moves[..self.classes].iter().all(stays);
+        self.table = (1..=TABLE_ATOMS).contains(&self.atoms.len()).then(|| {
+            let places = from_fn(|atom| self.atoms[atom % self.atoms.len()]);
+            (places, from_fn(|bits| self.machine.class(|atom| bits >> atom & 1 == 1) as u8))
+        });
     }
 }
 
@@ -188,12 +221,8 @@ impl Automata {
                 }
             }
         }
-        for runner in runners
-            .iter_mut()
-            .filter(|runner| events.is_none() && runner.atoms.len() <= TABLE_ATOMS)
-        {
-            let class = |bits: usize| runner.machine.class(|atom| bits >> atom & 1 == 1) as u8;
-            runner.by_valuation = (0..1 << runner.atoms.len()).map(class).collect();
+        if events.is_none() {
+            runners.iter_mut().for_each(Runner::prepare_for_signals);
         }
         let restless =
             (0..).zip(&runners).filter(|(_, runner)| is_restless(&runner.machine, State::START));
@@ -263,7 +292,9 @@ impl Automata {
             } else {
                 runner.class_of_signals(values)
             };
-            advance(runner, run, class, now, &mut report);
+            if !runner.is_stateless || runner.moves[class].breaks {
+                advance(runner, run, class, now, &mut report);
+            }
         }
     }
 
@@ -304,20 +335,21 @@ fn advance<T: Copy>(
             return false;
         }
     } else {
+        let kept = select_unpredictable(step.renews, 0, pending);
         let pending =
-            select_unpredictable(step.meets, 0, pending.saturating_add(step.triggers.into()));
+            select_unpredictable(step.meets, 0, kept.saturating_add(step.triggers.into()));
         run.watch = Watch { state: step.next, pending };
     }
     let was_owed = (pending > 0) & step.was_open & !step.breaks;
-    let starts = !was_owed & (run.watch.pending > 0) & (step.triggers | step.is_open);
+    if runner.is_timed && was_owed & (step.renews | !step.is_open) {
+        report(runner, Outcome::Met { since: run.trigger });
+    }
+    let starts =
+        (step.renews | !was_owed) & (run.watch.pending > 0) & (step.triggers | step.is_open);
     run.trigger = *select_unpredictable(starts, now, &run.trigger);
     run.is_overdue &= !starts;
-    if runner.is_timed {
-        if was_owed & !step.is_open {
-            report(runner, Outcome::Met { since: run.trigger });
-        } else if starts & step.is_open {
-            report(runner, Outcome::Opened);
-        }
+    if runner.is_timed && starts & step.is_open {
+        report(runner, Outcome::Opened);
     }
     step.is_restless
 }

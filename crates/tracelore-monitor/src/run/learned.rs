@@ -52,6 +52,7 @@ pub struct Learned {
 
 /// What a trace has shown of one event.
 #[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed(8))]
 pub struct Mark {
     pub last: Spot,
     pub count: u64,

@@ -13,6 +13,8 @@ const LINE_HEIGHT: f64 = 15.0;
 /// On the wide side, because the reader's font is not known.
 const CHARACTER_WIDTH: f64 = 6.7;
 const MAX_CHARACTERS: usize = 36;
+/// Between layers, left to right.
+const RANK_GAP: f64 = 44.0;
 const MARGIN: f64 = 8.0;
 /// The room for the arrow into the start state.
 const ENTRY: f64 = 22.0;
@@ -63,11 +65,18 @@ impl Arrow {
 impl Graph {
     /// Left to right if that is at most this wide, or else in the narrower direction.
     pub fn draw(&self, description: &str, width: f64) -> Markup {
-        let mut layout = self.layout(RankDir::LR);
-        if layout.size[0] > width {
-            let downwards = self.layout(RankDir::TB);
-            layout = std::cmp::min_by(layout, downwards, |a, b| a.size[0].total_cmp(&b.size[0]));
-        }
+        // Layouts take most of a report's time, so one that cannot win is not made.
+        let narrowest = self.least_width_across();
+        let across = (narrowest <= width).then(|| self.layout(RankDir::LR));
+        let layout = match across {
+            Some(across) if across.size[0] <= width => across,
+            across => {
+                let down = self.layout(RankDir::TB);
+                let may_lose = down.size[0] > 1.5 * narrowest;
+                let across = across.or_else(|| may_lose.then(|| self.layout(RankDir::LR)));
+                across.filter(|across| across.size[0] <= down.size[0]).unwrap_or(down)
+            }
+        };
         let Layout { size, flow, centres, routes } = layout;
         let routed = self.arrows.iter().zip(routes).map(|(arrow, route)| {
             let [from, to] = [arrow.from, arrow.to].map(|at| (centres[at], self.states[at].radius));
@@ -102,6 +111,17 @@ impl Graph {
         picture("graph", size, description, content)
     }
 
+    /// Left to right, the labels on the way to the farthest state stand side by side.
+    fn least_width_across(&self) -> f64 {
+        let mut reach = vec![f64::INFINITY; self.states.len()];
+        reach[0] = 0.0;
+        for arrow in self.states.iter().flat_map(|_| &self.arrows) {
+            let step = arrow.label_size()[0] + RANK_GAP + 2.0 * self.states[arrow.to].radius;
+            reach[arrow.to] = reach[arrow.to].min(reach[arrow.from] + step);
+        }
+        reach.into_iter().filter(|reach| reach.is_finite()).fold(0.0, f64::max)
+    }
+
     fn layout(&self, direction: RankDir) -> Layout {
         let flow = if direction == RankDir::LR { [1.0, 0.0] } else { [0.0, 1.0] };
         let mut sizes = self.states.iter().map(|state| [2.0 * state.radius; 2]).collect_vec();
@@ -114,7 +134,7 @@ impl Graph {
         let mut graph = dagre::graph::Graph::with_options(dagre::graph::GraphOptions {
             directed: true,
             multigraph: true,
-            compound: true,
+            compound: false,
         });
         let name = |state: usize| state.to_string();
         for (state, [width, height]) in sizes.into_iter().enumerate() {
@@ -131,7 +151,7 @@ impl Graph {
             rankdir: direction,
             nodesep: 20.0,
             edgesep: 14.0,
-            ranksep: if direction == RankDir::LR { 44.0 } else { 34.0 },
+            ranksep: if direction == RankDir::LR { RANK_GAP } else { 34.0 },
             marginx,
             marginy,
             ..Default::default()

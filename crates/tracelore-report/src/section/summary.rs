@@ -63,12 +63,6 @@ pub fn summary(model: &Model, checked: Option<&Checked>) -> Markup {
         }
         @if let Some(Checked { report, .. }) = checked {
             @for note in &report.notes { p.note { "Note: " (note) "." } }
-            @if !report.open.is_empty() {
-                p.note {
-                    "The log ended with " (counted(report.open.len() as u64, "response"))
-                    " still owed, which is no violation."
-                }
-            }
         }
     }
 }

@@ -3,12 +3,12 @@
 mod live;
 mod print;
 
-use std::{fs, num::NonZeroUsize, path::PathBuf};
+use std::{fs, io, num::NonZeroUsize, path::PathBuf};
 
 use anyhow::Context;
 use tracelore_log::{Schema, Semantics};
 use tracelore_model::{CheckOptions, Model};
-use tracelore_monitor::{Checker, Summary, UserRule};
+use tracelore_monitor::{Checker, Finding, Summary, UserRule};
 use tracelore_read::{ReadOptions, parse_duration};
 
 use super::{
@@ -82,12 +82,11 @@ fn whole(against: &Against<'_>, out: &mut Output) -> anyhow::Result<Summary> {
                     "the model takes all of its training log as normal; to find failed runs in that log, learn with --faulty SHARE",
                 );
             }
-            print::open(&report.open, false, top, out)?;
             print::causes(&report, top, out)?;
         }
         None => {
             print::findings(&report.findings, top, out)?;
-            print::open(&report.open, against.lists_open(), top, out)?;
+            against.print_open(&report.open, top, out)?;
             print::rule_totals(&report.summary, out)?;
         }
     }
@@ -159,7 +158,8 @@ impl<'a> Against<'a> {
 
     /// Open obligations are the only verdict on a user's response in a stream. A model has
     /// deadlines, and whoever names the existential semantics asks for its verdict alone.
-    fn lists_open(&self) -> bool {
-        self.model.is_none() && self.args.input.given.semantics != Some(Semantics::Existential)
+    fn print_open(&self, open: &[Finding], top: usize, out: &mut Output) -> io::Result<()> {
+        let in_full = self.args.input.semantics != Some(Semantics::Existential);
+        if self.model.is_none() { print::open(open, in_full, top, out) } else { Ok(()) }
     }
 }

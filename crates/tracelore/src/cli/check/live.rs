@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeSet,
     io::Write,
+    mem::ManuallyDrop,
     num::NonZeroUsize,
     sync::atomic::{AtomicBool, Ordering},
     time::Duration,
@@ -59,7 +60,8 @@ pub fn follow(against: &Against<'_>, out: &mut Output) -> anyhow::Result<Summary
     }
     monitor.losses().notes(monitor.max_cases()).iter().for_each(note);
     print::rule_totals(&monitor.summary(), out)?;
-    Ok(monitor.summary())
+    // Freeing every case takes a tenth of the time, and the command is over.
+    Ok(ManuallyDrop::new(monitor).summary())
 }
 
 struct Live<'a> {
@@ -82,7 +84,7 @@ impl Live<'_> {
         let Some(monitor) = &mut self.monitor else { return Ok(()) };
         let open: Vec<Finding> = monitor.open_obligations();
         monitor.findings().iter().try_for_each(|finding| print::finding(finding, self.out))?;
-        Ok(print::open(&open, self.against.lists_open(), usize::MAX, self.out)?)
+        Ok(self.against.print_open(&open, usize::MAX, self.out)?)
     }
 
     /// Comes round for every few thousand rows, and while there are none.

@@ -25,7 +25,10 @@ fn explain(finding: &Finding, out: &mut Output) -> io::Result<()> {
     let Finding { file, line, case, position, text, rule, .. } = finding;
     let case = if case == file { String::new() } else { format!("case {case}, ") };
     let step = if finding.at_end { "at its end".to_owned() } else { format!("step {position}") };
-    out.line(format!("{file}:{line}: {case}{step}: {text} [{rule}]"))?;
+    // A date is in the line, but a waveform is searched by its time.
+    let time = finding.time.as_ref().filter(|time| time.ends_with('s'));
+    let time = time.map(|time| format!(" ({time})")).unwrap_or_default();
+    out.line(format!("{file}:{line}: {case}{step}{time}: {text} [{rule}]"))?;
     if let Some(trigger) =
         finding.trigger.as_ref().filter(|trigger| trigger.position != *position || finding.at_end)
     {
