@@ -1,6 +1,6 @@
 //! Every rule about two events that held, however rare, found a row of bits at a time.
 
-use std::cmp::Reverse;
+use std::{array::from_fn, cmp::Reverse};
 
 use serde::{Deserialize, Serialize};
 use tracelore_log::Letter;
@@ -52,8 +52,8 @@ impl Breaks {
 
     /// The pairs that no trace broke, among those with the evidence that the levels ask for.
     pub fn held(&self, relation: Relation, counts: &Counts, levels: &Levels) -> Matrix {
-        let admitted = |a, b| levels.admits(relation.into(), evidence(relation, a, b, counts));
-        self.unbroken(relation, &self.once).filter(|a, b| a != b && admitted(a, b))
+        let unbroken = self.unbroken(relation, &self.once);
+        with_evidence(unbroken, relation, counts, |traces| levels.admits(relation.into(), traces))
     }
 
     /// The pairs that exactly one trace broke, and that others triggered.
@@ -61,10 +61,10 @@ impl Breaks {
         let near = |relation: Relation| {
             let near =
                 self.unbroken(relation, &self.twice).minus(&self.unbroken(relation, &self.once));
-            near.filter(|a, b| a != b && evidence(relation, a, b, counts) > 1)
+            with_evidence(near, relation, counts, |traces| traces > 1)
         };
         let pairs = Relation::ALL.map(near).to_vec();
-        let involved = |event| pairs.iter().any(|pairs| pairs.related(event).next().is_some());
+        let involved = |event| from_fn(|relation| pairs[relation].related(event).next().is_some());
         NearMisses {
             involved: (0..counts.events()).map(involved).collect(),
             decided_repeats: pairs[Relation::RepeatsAfter as usize].complement(),
@@ -95,11 +95,36 @@ pub fn evidence(relation: Relation, event: usize, other: usize, counts: &Counts)
     }
 }
 
+/// The pairs of two events whose evidence is enough. A pair's is that of its first event, or the
+/// lesser of both, so whole rows and columns go.
+fn with_evidence(
+    mut pairs: Matrix,
+    relation: Relation,
+    counts: &Counts,
+    is_enough: impl Fn(u64) -> bool,
+) -> Matrix {
+    let events = 0..pairs.size();
+    let has_enough = |&event: &usize| is_enough(evidence(relation, event, event, counts));
+    let is_mutual = matches!(relation, Relation::Excludes | Relation::RulesOut);
+    let mut others = vec![0; pairs.size().div_ceil(64)];
+    events
+        .clone()
+        .filter(|other| !is_mutual || has_enough(other))
+        .for_each(|other| insert(&mut others, other));
+    for event in events {
+        let (row, kept) = (pairs.row_mut(event), if has_enough(&event) { u64::MAX } else { 0 });
+        row.iter_mut().zip(&others).for_each(|(word, others)| *word &= others & kept);
+        row[event / 64] &= !(1 << (event % 64));
+    }
+    pairs
+}
+
 /// The rules that would have held without one trace.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct NearMisses {
     pairs: Vec<Matrix>,
-    involved: Vec<bool>,
+    /// For each event and relation, whether it has any.
+    involved: Vec<[bool; Relation::ALL.len()]>,
     decided_repeats: Matrix,
 }
 
@@ -112,12 +137,19 @@ impl NearMisses {
         scanner: &mut Scanner,
         scores: &mut Levels,
     ) {
-        if !tally.present.iter().any(|&event| self.involved[event]) {
+        if !tally.present.iter().any(|&event| self.involved[event].contains(&true)) {
             return;
         }
         scanner.scan_repeats(letters, tally, &self.decided_repeats);
         scanner.scan(tally, |relation, event, set, flip| {
+            if !self.involved[event][relation as usize] {
+                return;
+            }
             let near = self.pairs[relation as usize].row(event);
+            // Few traces break any, and this test has no branches.
+            if near.iter().zip(set).fold(0, |any, (near, word)| any | near & (word ^ flip)) == 0 {
+                return;
+            }
             for other in members(near.iter().zip(set).map(|(near, word)| near & (word ^ flip))) {
                 scores.raise(
                     relation.into(),

@@ -159,7 +159,7 @@ impl<'a> Against<'a> {
     /// Open obligations are the only verdict on a user's response in a stream. A model has
     /// deadlines, and whoever names the existential semantics asks for its verdict alone.
     fn print_open(&self, open: &[Finding], top: usize, out: &mut Output) -> io::Result<()> {
-        let in_full = self.args.input.semantics != Some(Semantics::Existential);
+        let in_full = self.args.input.given.semantics != Some(Semantics::Existential);
         if self.model.is_none() { print::open(open, in_full, top, out) } else { Ok(()) }
     }
 }
