@@ -7,6 +7,25 @@ use tracelore_monitor::{Checker, Checks, Kind};
 use crate::{Timed, bus, findings, job, jobs, learn, log_of, paced, rng};
 
 #[test]
+fn a_long_burst_misses_no_deadline_that_is_about_the_next_step() {
+    let rng = &mut rng(4);
+    let mut burst =
+        |writes| paced(&[vec!["open"], vec!["write"; writes], vec!["sync"]].concat(), rng);
+    let normal: Vec<_> = (0..300).map(|case| burst(1 + case % 3)).collect();
+    let formula = "G(write -> X(write | sync))".parse().ok();
+    let rule =
+        tracelore_rules::Rule { id: "R1".into(), formula, triggers: 300, ..Default::default() };
+    let log = log_of(&normal, Semantics::Complete);
+    let checks = Checks::learn(&log, &[rule], Default::default()).unwrap();
+    let checker = Checker::calibrated(&checks, log.schema()).unwrap().with_every_violation();
+    let (long, mut stalled) = (burst(30), burst(3));
+    stalled[3..].iter_mut().for_each(|(_, time)| *time += 100);
+    let report = checker.check(&log_of(&[long, stalled], Semantics::Complete));
+    let late = report.findings.iter().filter(|finding| finding.rule == "R1");
+    assert_eq!(Vec::from_iter(late.map(|finding| (&*finding.case, finding.position))), [("1", 3)]);
+}
+
+#[test]
 fn one_fault_is_one_finding_that_names_it() {
     let rng = &mut rng(1);
     let checks = learn(&log_of(&jobs(300, rng), Semantics::Complete));

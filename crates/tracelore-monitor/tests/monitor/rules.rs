@@ -33,6 +33,16 @@ fn formula(depth: usize, rng: &mut Pcg64) -> String {
 }
 
 #[test]
+fn a_rule_about_the_next_step_blames_its_latest_trigger() {
+    let log = tracelore_log::Log::from_names([["a", "a", "a", "c"]]);
+    let trigger = |rule| {
+        let findings = tracelore_monitor::check(&log, &[rule]).unwrap().findings;
+        findings[0].trigger.as_ref().map(|trigger| trigger.position)
+    };
+    assert_eq!([trigger("G(a -> X(a | b))"), trigger("G(a -> F b)")], [Some(3), Some(1)]);
+}
+
+#[test]
 fn verdicts_are_those_of_plain_evaluation_under_all_semantics() {
     use Semantics::*;
     let rng = &mut rng(1);

@@ -48,7 +48,13 @@ impl Plot {
 
     /// For the `points` of a polygon or polyline.
     pub fn points(self, points: impl IntoIterator<Item = (f64, f64)>) -> String {
-        points.into_iter().map(|(x, y)| format!("{},{}", self.x(x), self.y(y))).join(" ")
+        // A page may have 100,000, and whole numbers print several times faster.
+        let tenths = |pixels: f64| (10.0 * pixels).round() as u32;
+        let points = points.into_iter().map(|(x, y)| [self.x(x), self.y(y)].map(tenths));
+        let points = points.format_with(" ", |[x, y], write| {
+            write(&format_args!("{}.{},{}.{}", x / 10, x % 10, y / 10, y % 10))
+        });
+        points.to_string()
     }
 
     pub fn draw(self, description: &str, across: Axis, up: Axis, marks: Markup) -> Markup {

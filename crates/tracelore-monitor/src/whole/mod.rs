@@ -1,19 +1,20 @@
 //! Checking a log that is all there.
 
-use std::{ops::RangeInclusive, sync::OnceLock};
+mod hindsight;
+mod symbols;
 
 use rayon::prelude::*;
-use tracelore_log::{Letter, Log, Semantics, Trace, interrupt::checkpoint};
+use tracelore_log::{Log, Semantics, Trace, interrupt::checkpoint};
 
+use self::{hindsight::Hindsight, symbols::Symbols};
 use crate::{
-    CheckError, Checker, Finding, Kind, Report, Sequel, Symbol, UserRule,
+    CheckError, Checker, Finding, Report, UserRule,
     run::{
         CHECKPOINT_STEPS,
         case::{Case, Desk, When},
         moment::{Spot, ticks_of},
         violation::Breach,
     },
-    wording::{duration, quoted},
 };
 
 /// Checks a log against formulas, which may have a deadline: `G(request -> F[0,200ms] reply)`.
@@ -26,14 +27,14 @@ pub fn check(log: &Log, rules: &[impl AsRef<str>]) -> Result<Report, CheckError>
 impl Checker {
     /// Checks every trace of a log, on all threads.
     pub fn check(&self, log: &Log) -> Report {
-        let (symbols, inner_times) = (Symbols::new(self, log), OnceLock::new());
+        let (symbols, hindsight) = (Symbols::new(self, log), Hindsight::new(self, log));
         let share = log.trace_count().div_ceil(8 * rayon::current_num_threads()).max(1);
         let check_from = |start: usize| {
             let mut worker = Worker {
                 checker: self,
                 log,
                 symbols: symbols.clone(),
-                inner_times: &inner_times,
+                hindsight: &hindsight,
                 case: Case::new(self),
                 desk: Desk::default(),
             };
@@ -66,57 +67,11 @@ impl Checker {
     }
 }
 
-/// The steps of a log, as a checker knows them.
-#[derive(Clone)]
-enum Symbols {
-    /// By letter.
-    Events(Vec<Symbol>),
-    /// Boolean traces may have a letter for each step, so one symbol is filled in anew. With it go,
-    /// for each word of a valuation, the bits that the checker knows and its place for each.
-    Signals(Symbol, Vec<Vec<(usize, usize)>>),
-}
-
-impl Symbols {
-    fn new(checker: &Checker, log: &Log) -> Self {
-        let alphabet = log.alphabet();
-        if checker.boolean {
-            let known =
-                |(bit, name): (usize, &String)| Some((bit, checker.names.get_index_of(name)?));
-            let word = |names: &[String]| names.iter().enumerate().filter_map(known).collect();
-            return Self::Signals(
-                checker.signals(&[]),
-                alphabet.names().chunks(64).map(word).collect(),
-            );
-        }
-        Self::Events(
-            alphabet.letters().map(|letter| checker.event(&alphabet.label(letter))).collect(),
-        )
-    }
-
-    #[inline]
-    fn of(&mut self, log: &Log, letter: Letter) -> &Symbol {
-        match self {
-            Self::Events(symbols) => &symbols[letter.index()],
-            Self::Signals(symbol, places) => {
-                let values = symbol.values.as_deref_mut().unwrap_or_default();
-                for (index, places) in
-                    places.iter().enumerate().filter(|(_, places)| !places.is_empty())
-                {
-                    let word = log.alphabet().word(letter, index);
-                    places.iter().for_each(|&(bit, name)| values[name] = word >> bit & 1 == 1);
-                }
-                symbol
-            }
-        }
-    }
-}
-
 struct Worker<'a> {
     checker: &'a Checker,
     log: &'a Log,
     symbols: Symbols,
-    /// See [`Worker::may_be_cut`].
-    inner_times: &'a OnceLock<Option<RangeInclusive<i64>>>,
+    hindsight: &'a Hindsight<'a>,
     case: Case,
     desk: Desk,
 }
@@ -146,60 +101,9 @@ impl Worker<'_> {
                 locate(&mut trigger.position, &mut trigger.file, &mut trigger.line)
             });
         }
-        for place in findings..self.desk.findings.len() {
-            self.desk.findings[place].sequel = self.sequel(trace, &self.desk.findings[place]);
+        for finding in &mut self.desk.findings[findings..] {
+            finding.sequel = self.hindsight.sequel(trace, finding);
         }
-    }
-
-    fn sequel(&self, trace: Trace<'_>, finding: &Finding) -> Option<Sequel> {
-        let overdue = finding.noticed.filter(|_| finding.kind == Kind::Deadline);
-        let next = overdue.filter(|&step| step < trace.len());
-        let lacks_end = finding.at_end || overdue.is_some() && next.is_none();
-        let lacks_start = finding.position == 1 && finding.kind == Kind::Rule;
-        let [first, last] = trace.times().map_or([None; 2], |times| [times.first(), times.last()]);
-        if lacks_start && self.may_be_cut(first, |inner, time| time <= inner.start())
-            || lacks_end && self.may_be_cut(last, |inner, time| time >= inner.end())
-        {
-            return Some(Sequel::MayBeCut);
-        }
-        // In a stream, the next step is mostly some other part's.
-        overdue.filter(|_| self.checker.semantics == Semantics::Complete)?;
-        let words = |step: usize, delay: String| {
-            let (event, place) =
-                (self.log.alphabet().label(*trace.letters().get(step)?), trace.place(step));
-            Some(format!("{}{delay}, {}:{}", quoted(event), place.file, place.line))
-        };
-        let Some(next) = next else {
-            return words(trace.len().saturating_sub(1), String::new()).map(Sequel::Stopped);
-        };
-        let trigger = (finding.position as usize).saturating_sub(1);
-        let delay = match self.log.clock().zip(trace.times()) {
-            Some((clock, times)) => clock.time(times[next]).since(clock.time(times[trigger])),
-            None => (next - trigger) as f64,
-        };
-        words(next, format!(" after {}", duration(self.log.clock(), delay))).map(Sequel::WentOn)
-    }
-
-    /// Compares a time with those of the log that are further from its start and its end than the
-    /// longest pause in training. Plain numbers may start anew in each trace, so only dates count.
-    fn may_be_cut(
-        &self,
-        time: Option<&i64>,
-        is_outside: impl Fn(&RangeInclusive<i64>, &i64) -> bool,
-    ) -> bool {
-        let inner = self.inner_times.get_or_init(|| {
-            let clock =
-                self.log.clock().filter(|clock| clock.dated && self.log.trace_count() > 1)?;
-            let pause = self.checker.learned.as_ref()?.checks.longest_pause?;
-            let (pause, times) =
-                ((pause * clock.ticks_per_unit() as f64) as i64, self.log.times()?);
-            Some(
-                times.iter().min()?.saturating_add(pause)
-                    ..=times.iter().max()?.saturating_sub(pause),
-            )
-        });
-        self.checker.semantics == Semantics::Complete
-            && inner.as_ref().zip(time).is_some_and(|(inner, time)| is_outside(inner, time))
     }
 
     fn finite(&mut self, trace: Trace<'_>) {
@@ -208,6 +112,7 @@ impl Worker<'_> {
         for (step, letter) in trace.letters().iter().enumerate() {
             if step % CHECKPOINT_STEPS == 0 {
                 checkpoint();
+                symbols.fetch(log, trace.letters()[step..].iter().take(CHECKPOINT_STEPS));
             }
             let symbol = symbols.of(log, *letter);
             case.step(
