@@ -14,6 +14,9 @@ ROOT = Path(__file__).resolve().parent.parent
 TRACELORE = os.environ.get("TRACELORE", str(ROOT / "target/release/tracelore"))
 
 
+Command = Sequence[str | Path]
+
+
 @dataclass(frozen=True)
 class Cost:
     """What one run of a command took, its children included."""
@@ -26,8 +29,8 @@ class Cost:
         return f"{self.cpu:.3f} s CPU, {self.wall:.3f} s wall, {self.megabytes:.0f} MB"
 
 
-def measure(command: Sequence[str | Path], runs: int = 3, cwd: Path | None = None) -> Cost:
-    """The run with the least CPU time. Exit code 1 is `check` finding something, not a failure."""
+def measure(command: Command, runs: int = 3, cwd: Path | None = None) -> Cost:
+    """The least times of some runs. Exit code 1 is `check` finding something, not a failure."""
     costs = []
     for _ in range(runs):
         with tempfile.NamedTemporaryFile("r") as peak:
@@ -41,7 +44,8 @@ def measure(command: Sequence[str | Path], runs: int = 3, cwd: Path | None = Non
             if done.returncode > (1 if "check" in command else 0):
                 sys.exit(f"{command} failed:\n{done.stderr.decode(errors='replace')}")
             costs.append(Cost(cpu, wall, int(peak.read()) / 1024))
-    return min(costs, key=lambda cost: cost.cpu)
+    best = min(costs, key=lambda cost: cost.cpu)
+    return Cost(best.cpu, min(cost.wall for cost in costs), best.megabytes)
 
 
 def _children_cpu() -> float:

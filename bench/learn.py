@@ -87,16 +87,11 @@ def growth(folder: Path) -> None:
     table(["Log", "`learn`", "CPU time over `inspect`", "Wall time over `inspect`"], rows())
 
 
-def write_texada(path: Path, traces: Iterable[logs.Trace]) -> Path:
-    path.write_text("".join("\n".join(trace) + "\n--\n" for trace in traces))
-    return path
-
-
 def mining(folder: Path) -> None:
     texada = from_environment("TEXADA", "Texada's binary")
     files = {
-        "1,000 × 1,000, 50 types": write_texada(folder / "wide.txt", logs.pairs(50, 1_000, 1_000)),
-        "20 × 10,000, 100 types": write_texada(folder / "long.txt", logs.pairs(100, 20, 10_000)),
+        "1,000 × 1,000, 50 types": logs.write_texada(folder / "wide.txt", logs.pairs(50, 1_000, 1_000)),
+        "20 × 10,000, 100 types": logs.write_texada(folder / "long.txt", logs.pairs(100, 20, 10_000)),
     }
 
     def rows() -> Iterator[list[object]]:

@@ -50,3 +50,21 @@ def write_csv(path: Path, traces: Iterable[Trace], cases: bool = True) -> Path:
                 now += 1 + int(draw.random() * 20)
                 file.write(f"{prefix}{event},{now}\n")
     return path
+
+
+def write_texada(path: Path, traces: Iterable[Trace]) -> Path:
+    path.write_text("".join("\n".join(trace) + "\n--\n" for trace in traces))
+    return path
+
+
+def write_xes(path: Path, traces: Iterable[Trace]) -> Path:
+    def named(name: object) -> str:
+        return f'<string key="concept:name" value="{name}"/>'
+
+    with path.open("w") as file:
+        file.write('<log xes.version="1.0">\n')
+        for case, trace in enumerate(traces):
+            events = "".join(f"<event>{named(event)}</event>\n" for event in trace)
+            file.write(f"<trace>{named(case)}\n{events}</trace>\n")
+        file.write("</log>\n")
+    return path

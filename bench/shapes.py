@@ -1,41 +1,67 @@
 """Every command, through the command line, Rust and Python, on logs of many shapes and three sizes.
 
-Prints CPU time at the small, usual and tenfold size, the growth between the last two, memory at the
-largest, and the ratio to just reading the input. Arguments choose shapes. TRACELORE_PYTHON names a
-Python that has the package.
+Arguments choose shapes. TRACELORE_PYTHON names a Python that has the package. The peers are polars
+and pm4py in PEERS_PYTHON, MINERful's class path in MINERFUL, and Texada's binary in TEXADA.
 """
 
+import os
 import random
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import logs
-from harness import ROOT, TRACELORE, from_environment, measure, table
+from harness import ROOT, TRACELORE, Command, from_environment, measure, table
 
-SIZES = [1_000, 300_000, 3_000_000]
+# Events, and how often a command is run on them.
+SIZES = {1_000: 7, 300_000: 3, 3_000_000: 1}
+SEED = 23
+PEER_SECONDS = 60
 
-# Each prints the CPU seconds of one job, from the path to the result.
+# Each prints the wall and CPU seconds of one job, from the path to the result.
 RUST = ROOT / "target/release/examples/time_job"
 PYTHON = """
 import sys, time, tracelore
 job, log, model, page = sys.argv[1:]
+jobs = {
+    "inspect": lambda: tracelore.inspect(log),
+    "learn": lambda: tracelore.learn(log).save(model),
+    "check": lambda: tracelore.Model.load(model).check(log),
+    "predict": lambda: tracelore.Model.load(model).predict(log, top=5),
+    "patterns": lambda: tracelore.patterns(log),
+    "mine": lambda: tracelore.mine(log, "response"),
+    "rank": lambda: tracelore.rank(log),
+    "report": lambda: tracelore.Model.load(model).report(page, log),
+    "export": lambda: tracelore.Model.load(model).export("hoa"),
+}
+wall, cpu = time.perf_counter(), time.process_time()
+result = jobs[job]()
+print(time.perf_counter() - wall, time.process_time() - cpu)
+"""
+
+# Each prints its CPU seconds, after its imports.
+POLARS = """
+import sys, time, polars
 start = time.process_time()
-if job in ("check", "predict"):
-    getattr(tracelore.Model.load(model), job)(log)
-elif job == "report":
-    tracelore.Model.load(model).report(page, log)
-else:
-    getattr(tracelore, job)(log, *["response"] * (job == "mine"))
+polars.read_csv(sys.argv[1])
+print(time.process_time() - start)
+"""
+PM4PY = """
+import sys, time, pandas, pm4py
+start = time.process_time()
+frame = pandas.read_csv(sys.argv[1])
+frame = frame.assign(case=frame.get("case", "stream"), time=pandas.to_datetime(frame["time"], unit="s"))
+pm4py.discover_declare(frame, case_id_key="case", activity_key="event", timestamp_key="time")
 print(time.process_time() - start)
 """
 
 
 def workflow(events: int) -> Iterator[logs.Trace]:
     """Twelve stages in order; some are skipped, some repeat, and each has two outcomes."""
-    draw = random.Random(7)
+    draw = random.Random(SEED)
     while events > 0:
         stages = [stage for stage in range(12) if stage % 3 == 0 or draw.random() < 0.4]
         trace = [
@@ -47,9 +73,9 @@ def workflow(events: int) -> Iterator[logs.Trace]:
         yield trace
 
 
-def signals(path: Path, steps: int) -> Path:
+def write_signals(path: Path, steps: int) -> None:
     """Twenty requests, each held until its grant, which comes only with it."""
-    draw, held = random.Random(7), [False] * 20
+    draw, held = random.Random(SEED), [False] * 20
     with path.open("w") as file:
         file.write(",".join(f"req{unit},gnt{unit}" for unit in range(20)) + "\n")
         for _ in range(steps):
@@ -59,88 +85,149 @@ def signals(path: Path, steps: int) -> Path:
             file.write(
                 ",".join(f"{asks:d},{gets:d}" for asks, gets in zip(asking, granted, strict=True)) + "\n"
             )
-    return path
 
 
-def csv(traces: Callable[[int], Iterable[logs.Trace]], cases: bool = True) -> Callable[[Path, int], Path]:
-    return lambda path, events: logs.write_csv(path, traces(events), cases)
-
-
-SHAPES = {
-    "short cases": csv(workflow),
-    "one stream": csv(lambda events: logs.markov(30, 1, events, seed=7), cases=False),
-    "2,000 types": csv(lambda events: logs.markov(2_000, events // 25, 25, seed=7)),
-    "all distinct": csv(lambda events: logs.pairs(36, events // 60, 60, seed=7)),
-    "all equal": csv(lambda events: [[f"e{step * step % 23}" for step in range(40)]] * (events // 40)),
-    "40 propositions": signals,
-    "three long traces": csv(lambda events: logs.pairs(24, 3, events // 3, seed=7)),
+# Each gives the traces of so many events; Boolean traces are written directly.
+SHAPES: dict[str, Callable[[int], Iterable[logs.Trace]] | None] = {
+    "short cases": workflow,
+    "one stream": lambda events: logs.markov(30, 1, events, SEED),
+    "2,000 types": lambda events: logs.markov(2_000, events // 25, 25, SEED),
+    "all distinct": lambda events: logs.pairs(36, events // 60, 60, SEED),
+    "all equal": lambda events: [[f"e{step * step % 23}" for step in range(40)]] * (events // 40),
+    "40 propositions": None,
+    "three long traces": lambda events: logs.pairs(24, 3, events // 3, SEED),
 }
 
 
-def commands(log: Path, model: Path, page: Path) -> dict[str, list[str | Path]]:
-    return {
-        "inspect": [log],
-        "convert": [log, "--to", "csv"],
-        "learn": [log, "-o", model],
-        "check": [log, "--model", model],
-        "predict": [log, "--model", model],
-        "patterns": [log],
-        "mine": [log, "--template", "response"],
-        "rank": [log],
-        "report": [model, log, "-o", page],
-        "export": [model, "--to", "hoa"],
-    }
+@dataclass(frozen=True)
+class Files:
+    log: Path
+    model: Path
+    page: Path
+
+    @classmethod
+    def generate(cls, shape: str, events: int, folder: Path) -> "Files":
+        log, traces = folder / f"{events}.csv", SHAPES[shape]
+        if traces is None:
+            write_signals(log, events)
+        else:
+            logs.write_csv(log, traces(events), cases=shape != "one stream")
+        return cls(log, log.with_suffix(".json"), log.with_suffix(".html"))
+
+    def arguments(self) -> dict[str, Command]:
+        return {
+            "inspect": [self.log],
+            "convert": [self.log, "--to", "csv"],
+            "learn": [self.log, "-o", self.model],
+            "check": [self.log, "--model", self.model],
+            "predict": [self.log, "--model", self.model],
+            "patterns": [self.log],
+            "mine": [self.log, "--template", "response"],
+            "rank": [self.log],
+            "report": [self.model, self.log, "-o", self.page],
+            "export": [self.model, "--to", "hoa"],
+        }
 
 
-def seconds(command: list[str | Path]) -> str:
-    done = subprocess.run(command, capture_output=True, text=True, check=False)
-    return f"{float(done.stdout):.3f}" if done.returncode == 0 else "failed"
+def through(caller: Command | None, job: str, sizes: list[Files]) -> str:
+    """A library's wall time on the smallest log, and its CPU time on the others."""
+    if caller is None or job == "convert":
+        return ""
+
+    def times(files: Files) -> list[float]:
+        command = [*caller, job, files.log, files.model, files.page]
+        return [*map(float, subprocess.run(command, capture_output=True, check=True).stdout.split())]
+
+    runs = [[times(files) for _ in range(count)] for files, count in zip(sizes, SIZES.values(), strict=True)]
+    return cell(min(wall for wall, _ in runs[0]), *(min(cpu for _, cpu in size) for size in runs[1:]))
 
 
-def rows(shape: str, folder: Path, python: str | None) -> Iterator[list[object]]:
-    files = [
-        (SHAPES[shape](folder / f"{size}.csv", size), folder / f"{size}.json", folder / "page.html")
-        for size in SIZES
-    ]
+def cell(*seconds: float) -> str:
+    return " / ".join(f"{1000 * each:,.0f}" for each in seconds)
+
+
+def peers(shape: str, job: str, log: Path) -> Iterator[tuple[str, float | None]]:
+    """The CPU seconds of each peer that is set and does this job; `None` if it takes too long."""
+    python, traces = os.environ.get("PEERS_PYTHON"), SHAPES[shape]
+    limit = ["timeout", str(PEER_SECONDS)]
+
+    def in_python(code: str) -> float | None:
+        done = subprocess.run([*limit, str(python), "-c", code, log], capture_output=True, check=False)
+        return float(done.stdout.split()[-1]) if done.returncode == 0 else None
+
+    def as_command(*command: str | Path) -> float | None:
+        finished = log.with_suffix(".done")
+        finished.unlink(missing_ok=True)
+        cost = measure(["sh", "-c", f'"$@" && touch "{finished}"; true', "-", *limit, *command], runs=1)
+        return cost.cpu if finished.exists() else None
+
+    if job == "inspect" and python:
+        yield "polars", in_python(POLARS)
+    if traces is None:
+        return
+    if job == "learn" and python:
+        yield "pm4py", in_python(PM4PY)
+    if job == "learn" and (classes := os.environ.get("MINERFUL")):
+        xes = logs.write_xes(log.with_suffix(".xes"), traces(int(log.stem)))
+        yield "MINERful", as_command("java", "-cp", classes, "minerful.MinerFulMinerStarter", "-iLF", xes)
+    if job == "mine" and (texada := os.environ.get("TEXADA")):
+        listed = logs.write_texada(log.with_suffix(".txt"), traces(int(log.stem)))
+        yield "Texada", as_command(texada, "-m", "-f", "G(x -> XF y)", "--log-file", listed)
+
+
+def rows(shape: str, folder: Path, callers: list[Command | None]) -> Iterator[list[object]]:
+    sizes = [Files.generate(shape, events, folder) for events in SIZES]
     reading = 0.0
-    for job in commands(*files[0]):
-        runs = zip(files, [5, 2, 1], strict=True)
+    for job in sizes[0].arguments():
         small, usual, large = (
-            measure([TRACELORE, job, *commands(*paths)[job]], count) for paths, count in runs
+            measure([TRACELORE, job, *files.arguments()[job]], count)
+            for files, count in zip(sizes, SIZES.values(), strict=True)
         )
-        reading = reading or large.cpu
-        in_library = job not in ("inspect", "convert", "export")
-        rust = seconds([RUST, job, *files[1]]) if in_library and RUST.exists() else ""
-        in_python = seconds([python, "-c", PYTHON, job, *files[1]]) if in_library and python else ""
-        figures = [
-            f"{small.wall * 1000:.0f}",
-            f"{usual.cpu:.3f}",
-            rust,
-            in_python,
-            f"{large.cpu:.2f}",
-            f"{large.cpu / usual.cpu:.1f}",
+        ratios = [
+            f"{name} {'gave no answer' if cpu is None else f'{cpu / usual.cpu:.1f}'}"
+            for name, cpu in peers(shape, job, sizes[1].log)
         ]
-        yield [shape, f"`{job}`", *figures, f"{large.megabytes:.0f}", f"{large.cpu / reading:.1f}"]
+        yield [
+            "" if reading else f"**{shape}**",
+            f"`{job}`",
+            cell(small.wall, usual.cpu, large.cpu),
+            *(through(caller, job, sizes) for caller in callers),
+            f"{large.cpu / usual.cpu:.1f}",
+            f"{large.megabytes:.0f}",
+            f"{large.cpu / (reading := reading or large.cpu):.1f}",
+            "; ".join(ratios),
+        ]
 
 
 def main() -> None:
     if not RUST.exists():
         print("skipped: build the Rust caller with `cargo build --release --example time_job`")
     python = from_environment("TRACELORE_PYTHON", "a Python that has the package")
+    for variable, what in [
+        ("PEERS_PYTHON", "a Python with polars and pm4py"),
+        ("MINERFUL", "MINERful's class path"),
+        ("TEXADA", "Texada's binary"),
+    ]:
+        from_environment(variable, what)
+    callers: list[Command | None] = [
+        [RUST] if RUST.exists() else None,
+        [python, "-c", PYTHON] if python else None,
+    ]
     header = [
         "Shape",
-        "Command",
-        "Small, ms",
-        "Usual, s",
-        "Rust",
-        "Python",
-        "Tenfold, s",
+        "Job",
+        "Command, ms",
+        "Rust, ms",
+        "Python, ms",
         "Growth",
         "MB",
         "Over reading",
+        "Peers over ours",
     ]
     with tempfile.TemporaryDirectory() as scratch:
-        table(header, (row for shape in sys.argv[1:] or SHAPES for row in rows(shape, Path(scratch), python)))
+        table(
+            header, (row for shape in sys.argv[1:] or SHAPES for row in rows(shape, Path(scratch), callers))
+        )
 
 
 if __name__ == "__main__":

@@ -150,7 +150,7 @@ class Model:
         """Writes one offline HTML page of the model and, given a log, of what `check` finds in it."""
         self._native.report(path, None if data is None else read(data, options, threads, self._native))
 
-    def export(self, to: Literal["ltl", "decl", "hoa", "dot", "trie-dot", "rules-dot"]) -> str:
+    def export(self, to: Literal["ltl", "decl", "sva", "hoa", "dot", "trie-dot", "rules-dot"]) -> str:
         """The rules or automata as text for other tools."""
         text, left_out = self._native.export(to)
         warn(left_out)

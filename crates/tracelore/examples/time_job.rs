@@ -1,38 +1,43 @@
-//! Does one job through the library, and prints the CPU seconds that it took, for `bench/shapes.py`.
+//! Does one job through the library, and prints its wall and CPU seconds, for `bench/shapes.py`.
 //!
 //! Usage: `time_job JOB LOG MODEL PAGE`
 
-use std::{error::Error, hint::black_box};
+use std::{error::Error, hint::black_box, time::Instant};
 
-use tracelore::{Model, Query, mine, model::write_atomically};
+use cpu_time::ProcessTime;
+use tracelore::model::{Export, write_atomically};
+use tracelore::{Model, PredictOptions, Query, mine};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let args: Vec<String> = std::env::args().skip(1).collect();
     let [job, log, model, page] = &args[..] else {
         return Err("usage: time_job JOB LOG MODEL PAGE".into());
     };
-    let input = tracelore::read(&[log.into()], &Default::default())?;
-    let log = &input.log;
+    let (wall, cpu) = (Instant::now(), ProcessTime::now());
+    let read = || tracelore::read(&[log.into()], &Default::default());
     match &**job {
-        "learn" => drop(black_box(Model::learn_from(&input, Default::default())?)),
-        "check" => drop(black_box(Model::load(model)?.check(log)?)),
+        "inspect" => drop(black_box(read()?.summary())),
+        "learn" => Model::learn_from(&read()?, Default::default())?.save(model)?,
+        "check" => drop(black_box(Model::load(model)?.check(&read()?.log)?)),
         "predict" => {
-            let model = Model::load(model)?;
-            model.predict(log, Default::default())?.iter().for_each(|next| drop(black_box(next)));
+            let (model, log) = (Model::load(model)?, read()?.log);
+            let options = PredictOptions { top: Some(5), ..Default::default() };
+            model.predict(&log, options)?.iter().for_each(|next| drop(black_box(next)));
         }
-        "patterns" => drop(black_box(tracelore::patterns(log, &Default::default())?)),
-        "mine" => drop(black_box(mine(
-            log,
-            &Query::parse("response", &[], log.schema())?,
-            Default::default(),
-        )?)),
-        "rank" => drop(black_box(tracelore::rank(log, None, &Default::default())?)),
-        "report" => write_atomically(
-            page.as_ref(),
-            tracelore::report::page(&Model::load(model)?, Some(log))?.as_bytes(),
-        )?,
+        "patterns" => drop(black_box(tracelore::patterns(&read()?.log, &Default::default())?)),
+        "mine" => {
+            let log = read()?.log;
+            let query = Query::parse("response", &[], log.schema())?;
+            drop(black_box(mine(&log, &query, Default::default())?));
+        }
+        "rank" => drop(black_box(tracelore::rank(&read()?.log, None, &Default::default())?)),
+        "report" => {
+            let html = tracelore::report::page(&Model::load(model)?, Some(&read()?.log))?;
+            write_atomically(page.as_ref(), html.as_bytes())?;
+        }
+        "export" => drop(black_box(Model::load(model)?.export(Export::Hoa))),
         _ => return Err(format!("there is no job `{job}`").into()),
     }
-    println!("{}", cpu_time::ProcessTime::now().as_duration().as_secs_f64());
+    println!("{} {}", wall.elapsed().as_secs_f64(), cpu.elapsed().as_secs_f64());
     Ok(())
 }
