@@ -101,7 +101,10 @@ def _how_it_was_loaded(data: Any, error: InputError) -> str | None:
         return None
     names = [str(name) for name in data.columns]
     if is_pandas and "` has no value" in str(error):
-        return "pandas reads text such as NA and null as missing: give it keep_default_na=False, or pass the path"
+        return (
+            "If the file has text such as NA or null there, pandas took it for missing: "
+            "load it with keep_default_na=False, or pass its path"
+        )
     if error.line is not None:
         return None
     if len(names) == 1 and any(mark in names[0] for mark in ";\t|"):
@@ -171,6 +174,8 @@ def source(data: Any, reading: str) -> _native.Source:
 
 
 def _of_columns(table: Mapping[Any, Any]) -> _native.Source:
+    if any(hasattr(values, "columns") for values in table.values()):
+        raise TypeError(f"this dictionary holds whole tables; choose one of {list(table)}")
     if any(isinstance(values, str) or not isinstance(values, Iterable) for values in table.values()):
         raise TypeError("a dictionary is a table, with a list of values for each column")
     columns = [list(values) for values in table.values()]

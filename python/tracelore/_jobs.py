@@ -107,7 +107,8 @@ def patterns(
         "min_confidence": share("min_confidence", min_confidence),
         "templates": texts(template),
     }
-    return Patterns(**json.loads(_native.patterns(read(data, options, threads), json.dumps(given))))
+    log = read(data, options, threads)
+    return Patterns(**json.loads(_native.patterns(log, json.dumps(given))), dated=log.dated)
 
 
 def rank(

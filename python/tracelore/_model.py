@@ -81,12 +81,12 @@ class Model:
     @property
     def rules(self) -> Rows[Rule]:
         """The listed rules, best first."""
-        return Rows(self.summary()["rules"], Rule)
+        return Rows(self.summary()["rules"], Rule, self._native.dated)
 
     @property
     def patterns(self) -> Rows[Pattern]:
         """The strongest timed patterns."""
-        return Rows(self.summary()["patterns"], Pattern)
+        return Rows(self.summary()["patterns"], Pattern, self._native.dated)
 
     @property
     def semantics(self) -> str:
@@ -137,7 +137,7 @@ class Model:
         log = read(data, options, threads, self._native)
         rows, notes = self._native.predict(log, each, seconds(within), count("top", top))
         warn(notes)
-        return Predictions(json.loads(rows))
+        return Predictions(json.loads(rows), self._native.dated)
 
     def report(
         self,

@@ -1,10 +1,11 @@
 """Results: lists of dictionaries that turn into data frames and show themselves in a notebook."""
 
-import html
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from ._display import table
 from ._errors import warn
 from ._rows import Behaviour, Finding, Next, Pattern, Prediction, Ranked
 
@@ -16,15 +17,15 @@ if TYPE_CHECKING:
 Row = TypeVar("Row", bound=Mapping[str, Any])
 
 _SHOWN_ROWS = 20
-# Too long to read in a cell.
-_HIDDEN = {"histogram", "example", "binding", "message", "trigger"}
+_SHOWN_OUTCOMES = 3
 
 
 class Rows(list[Row]):
     """A list of dictionaries. As a data frame it has its usual columns even when it is empty."""
 
-    def __init__(self, rows: Iterable[Row], kind: Any) -> None:
+    def __init__(self, rows: Iterable[Row], kind: Any, dated: bool = False) -> None:
         super().__init__(rows)
+        self._dated = dated
         self._names = [name for name in kind.__annotations__ if name in kind.__required_keys__]
 
     def _flat(self) -> Iterable[Mapping[str, Any]]:
@@ -56,25 +57,20 @@ class Rows(list[Row]):
 
         return pyarrow.table(self.to_dict())
 
+    def _shown(self) -> list[Mapping[str, Any]]:
+        return list(self[:_SHOWN_ROWS])
+
+    def _caption(self) -> str:
+        rows = f"{len(self):,} row{'' if len(self) == 1 else 's'}"
+        return f"{rows}; the first {_SHOWN_ROWS} are shown" if len(self) > _SHOWN_ROWS else rows
+
     def _repr_html_(self) -> str:
-        rows = list(self._flat())
-        names = [name for name in self._names if name not in _HIDDEN]
-        lines = [_cells("th", names), *(_cells("td", map(row.get, names)) for row in rows[:_SHOWN_ROWS])]
-        # The classes keep a notebook from typesetting what stands between dollar signs.
-        table = f'<table class="tex2jax_ignore mathjax_ignore">{"".join(lines)}</table>'
-        return f"{table}<p>{min(len(rows), _SHOWN_ROWS)} of {len(rows):,} shown</p>"
+        return f"<p>{self._caption()}</p>{table(self._names, self._shown(), self._dated)}"
 
-
-def _cells(tag: str, values: Iterable[object]) -> str:
-    shown = (
-        "" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
-        for value in values
-    )
-    return (
-        "<tr>"
-        + "".join(f'<{tag} style="text-align:left">{html.escape(text)}</{tag}>' for text in shown)
-        + "</tr>"
-    )
+    def _repr_pretty_(self, printer: Any, _cycle: bool) -> None:
+        """A notebook stores this beside the HTML, so it is no longer than that."""
+        printer.pretty(self[:_SHOWN_ROWS])
+        printer.text(f"\n{self._caption()}")
 
 
 class Findings(Rows[Finding]):
@@ -101,18 +97,31 @@ class Findings(Rows[Finding]):
         )
         warn(dict.fromkeys(note for part in parts for note in part["notes"]))
 
+    def _caption(self) -> str:
+        flagged = f"{self.flagged_traces:,} of {self.traces:,} traces flagged"
+        return f"{flagged}: {super()._caption()}" if self else flagged
+
 
 class Predictions(Rows[Prediction]):
     """One prediction for each step. As a data frame it has a row for each thing that may come next."""
 
-    def __init__(self, rows: Iterable[Prediction]) -> None:
-        super().__init__(rows, Next)
+    def __init__(self, rows: Iterable[Prediction], dated: bool) -> None:
+        super().__init__(rows, Next, dated)
         self._names = ["file", "case", "position", *self._names]
+        if self and any("within" in outcome for outcome in self[0]["next"]):
+            self._names.append("within")
 
     def _flat(self) -> Iterator[Mapping[str, Any]]:
-        for row in self:
-            step = {"file": row["file"], "case": row["case"], "position": row["position"]}
-            yield from ({**step, **outcome} for outcome in row["next"])
+        return (outcome for row in self for outcome in _outcomes(row))
+
+    def _shown(self) -> list[Mapping[str, Any]]:
+        likely = (islice(_outcomes(row), _SHOWN_OUTCOMES) for row in self[:_SHOWN_ROWS])
+        return [outcome for outcomes in likely for outcome in outcomes if outcome["probability"] >= 0.01]
+
+
+def _outcomes(row: Prediction) -> Iterator[Mapping[str, Any]]:
+    step = {"file": row["file"], "case": row["case"], "position": row["position"]}
+    return ({**step, **outcome} for outcome in row["next"])
 
 
 class Ranking(Rows[Ranked]):
@@ -141,6 +150,6 @@ class Patterns(Rows[Pattern]):
     behaviours: Rows[Behaviour]
     """Those that match a template."""
 
-    def __init__(self, patterns: Sequence[Pattern], behaviours: Sequence[Behaviour]) -> None:
-        super().__init__(patterns, Pattern)
-        self.behaviours = Rows(behaviours, Behaviour)
+    def __init__(self, patterns: Sequence[Pattern], behaviours: Sequence[Behaviour], dated: bool) -> None:
+        super().__init__(patterns, Pattern, dated)
+        self.behaviours = Rows(behaviours, Behaviour, dated)

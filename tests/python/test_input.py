@@ -122,6 +122,44 @@ def test_a_bad_row_is_named_or_skipped() -> None:
     assert notes[0].filename == __file__
 
 
+def test_what_pandas_did_to_a_file_is_named(tmp_path: Path) -> None:
+    path = tmp_path / "export.csv"
+    path.write_text("Orders;;\nFall-ID;Aktivität;Zeitstempel\nNA;a;31.01.24 9:00\n;;\nNB;b;01.02.24 9:00\n", "utf-8")
+    for loading, words in [
+        ({}, "wrong separator"),
+        ({"sep": ";"}, "title was loaded as the header"),
+        ({"sep": ";", "header": 1}, "line 1: `Fall-ID` has no value.*keep_default_na=False"),
+    ]:
+        with pytest.raises(tracelore.InputError, match=words):
+            tracelore.learn(pd.read_csv(path, **loading))
+    for data in path, pd.read_csv(path, sep=";", header=1, keep_default_na=False):
+        found = tracelore.inspect(data)
+        assert (found["case"], found["traces"], found["duration"]) == ("Fall-ID", 2, 86_400)
+
+
+def test_messages_spell_options_as_keywords() -> None:
+    table = {"event": ["a"], "time": ["01/02/2024"]}
+    with pytest.raises(tracelore.InputError, match="with time_format='dmy' or time_format='mdy'"):
+        tracelore.inspect(table)
+    with pytest.raises(tracelore.InputError, match="`a --time`.*skip_bad_rows=True"):
+        tracelore.inspect({"event": ["a"], "time": ["a --time"]})
+    with pytest.warns(tracelore.Note, match="case='order id' would"):
+        tracelore.inspect({"event": ["a"], "order id": [1]})
+
+
+def test_a_notebook_shows_delays_with_their_unit_and_the_verdict() -> None:
+    start = pd.Timestamp("2024-01-01")
+    rows = [(n, name, start + pd.Timedelta(days=days)) for n in range(50) for name, days in [("a", 0), ("b", 2)]]
+    frame = pd.DataFrame(rows, columns=HEADER)
+    model = tracelore.learn(frame)
+    for shown in model.rules, tracelore.patterns(frame), model.predict(frame, each=True):
+        assert "2 d to 2 d" in shown._repr_html_()
+    assert "(the end)" in model.predict(frame)._repr_html_()
+    assert "0 of 50 traces flagged" in model.check(frame)._repr_html_()
+    numbered = frame.assign(time=[0, 172_800] * 50)
+    assert "172800 to 172800" in tracelore.patterns(numbered)._repr_html_()
+
+
 def test_a_duration_is_a_number_text_or_a_timedelta() -> None:
     table = {"event": ["a", "b", "a", "b"], "time": [f"2024-01-01 10:00:{s:02}" for s in (0, 1, 30, 31)]}
     for gap in 5, "5s", timedelta(seconds=5):
@@ -141,6 +179,7 @@ def test_a_duration_is_a_number_text_or_a_timedelta() -> None:
         (pa.chunked_array([["x"]]), {}, TypeError, "as a table"),
         ({"event": ["x"], "time": [1, 2]}, {}, tracelore.InputError, "different lengths"),
         ({"event": "x"}, {}, TypeError, "list of values"),
+        ({"May": pd.DataFrame({"event": ["x"]})}, {}, TypeError, "choose one of .'May'"),
         (7, {}, TypeError, "not int"),
         ([["a"], "b"], {}, TypeError, "trace 2 is text"),
         ([["a", None]], {}, TypeError, "trace 1: None is not a name"),

@@ -156,15 +156,18 @@ impl LogBuilder {
         if timed != 0 && timed != rows {
             return Err(BuildError::MixedTimes);
         }
-        let last_line = steps.clone().map(|(_, _, line)| line).max().unwrap_or(0);
+        let (mut last_line, mut last_case, mut is_grouped) = (0, self.last_case, true);
+        for (CaseId(case), _, line) in steps.clone() {
+            is_grouped &= last_case <= case;
+            (last_line, last_case) = (last_line.max(line), case);
+        }
         if self.number(last_line).is_none()
             || rows.max(self.cases.text().len()) >= u32::MAX as usize
         {
             return Err(BuildError::TooLong);
         }
         let (cases, lines_before) = (steps.clone().map(|(case, ..)| case.0), self.lines_before);
-        let goes_back = cases.clone().next().is_some_and(|first| first < self.last_case);
-        if !self.owners.is_empty() || goes_back || !cases.clone().is_sorted() {
+        if !self.owners.is_empty() || !is_grouped {
             if self.owners.is_empty() {
                 let counts =
                     (0..).zip(&self.heads).map(|(case, head)| (case, head.steps_end as usize));
@@ -173,10 +176,8 @@ impl LogBuilder {
             }
             self.owners.extend(cases.clone());
         }
-        for case in cases {
-            self.heads[case as usize].steps_end += 1;
-            self.last_case = case;
-        }
+        cases.for_each(|case| self.heads[case as usize].steps_end += 1);
+        self.last_case = last_case;
         self.letters.extend(steps.clone().map(|(_, letter, _)| letter));
         self.lines.extend(steps.map(|(_, _, line)| line as u32 + lines_before));
         self.times.extend(times);

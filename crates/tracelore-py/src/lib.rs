@@ -36,7 +36,7 @@ mod _native {
         main,
         model::Model,
         printable,
-        source::{Log, Source, duration, files, reading},
+        source::{Log, Source, delay, duration, files, reading},
     };
 
     #[pymodule_export]

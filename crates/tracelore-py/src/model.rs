@@ -80,6 +80,12 @@ impl Model {
         json(&self.0.summary())
     }
 
+    /// Whether its delays are seconds.
+    #[getter]
+    fn dated(&self) -> bool {
+        self.0.clock.is_some_and(|clock| clock.dated)
+    }
+
     fn headline(&self) -> String {
         self.0.headline()
     }

@@ -9,7 +9,7 @@ use pyo3::{
     types::{PyBytes, PyFrozenSet, PyInt, PyList, PySet, PyString},
 };
 use tracelore::{
-    log::{Letter, LogBuilder, Names, Semantics, Time},
+    log::{Clock, Letter, LogBuilder, Names, Semantics, Time},
     read::{self, Draft, Input, Problem, ReadOptions, Table, TimeKind, limits},
 };
 
@@ -234,6 +234,12 @@ impl Log {
         self.input.reading.notes.clone()
     }
 
+    /// Whether its times are seconds.
+    #[getter]
+    fn dated(&self) -> bool {
+        self.input.log.clock().is_some_and(|clock| clock.dated)
+    }
+
     /// How it was understood, as JSON.
     fn inspect(&self, py: Python<'_>) -> PyResult<String> {
         let input = self.input.clone();
@@ -271,6 +277,12 @@ pub fn reading(
 #[pyfunction]
 pub fn duration(text: &str) -> PyResult<f64> {
     read::parse_duration(text).map_err(refused)
+}
+
+/// Seconds, or a number in a log's own unit, as people read it.
+#[pyfunction]
+pub fn delay(delay: f64, dated: bool) -> String {
+    Clock { dated, decimals: 0 }.format_delay(delay)
 }
 
 /// The files among and under some paths. They stay text, which `pathlib` would normalise.

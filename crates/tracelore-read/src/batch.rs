@@ -27,6 +27,8 @@ pub(crate) struct Batch {
     pub looping: Vec<bool>,
     pub ends: Vec<End>,
     pub skipped: Skipped,
+    /// The clock of a waveform, if it was found by its name.
+    pub clock: Option<String>,
     /// What the user should know.
     pub notes: Vec<String>,
     settings: Settings,

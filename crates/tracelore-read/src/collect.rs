@@ -7,8 +7,9 @@ use tracelore_log::{CaseId, Letter, Log, LogBuilder, Semantics, text};
 use crate::batch::{Batch, Identity};
 use crate::formats::waves;
 use crate::naming::{self, Naming};
+use crate::options::matches_any;
 use crate::reader::{Consumer, Origin, Outcome, Reader};
-use crate::{Format, Problem, ReadError, ReadOptions, Reading, Table, limits};
+use crate::{Format, Layout, Problem, ReadError, ReadOptions, Reading, Table, limits};
 
 /// Files as a log.
 #[derive(Clone, Debug)]
@@ -79,9 +80,9 @@ impl Draft {
         } else if reading.layout.format.is_some_and(Format::is_waveform)
             && options.earlier.format.is_none()
         {
-            let aliases = waves::unmarked_aliases(&log);
-            log.retain_propositions(|name| !aliases.iter().any(|alias| alias == name));
-            drop.extend(aliases);
+            let globs = waves::superfluous(&log);
+            log.retain_propositions(|name| !matches_any(&globs, name));
+            drop.extend(globs);
         }
         let filtered =
             !(options.keep.is_empty() && options.drop.is_empty() && options.lifecycle.is_empty());
@@ -97,10 +98,13 @@ impl Draft {
         }
         let options = ReadOptions {
             layout: Default::default(),
-            earlier: options.layout.clone().or(&reading.layout),
+            // Any bytes are text in a legacy encoding, so a new log could not show that it has another.
+            earlier: Layout { encoding: None, ..options.layout.clone().or(&reading.layout) },
             transitions: naming.transitions,
             templates: naming.templates,
             drop,
+            clock: options.clock.clone().or(reading.clock.clone()),
+            reset: options.reset.as_deref().map(waves::with_polarity),
             skip_bad_rows: false,
             ..options.clone()
         };

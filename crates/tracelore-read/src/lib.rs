@@ -5,6 +5,9 @@
 //! blocks of text, a parser turns each block into a batch of rows (on all threads where blocks are
 //! independent), and the batches are settled in order: their times, names and filters.
 //!
+//! A [`Table`] in memory takes the same way through [`Draft::of_table`], and a [`Survey`] joins the
+//! drafts of a log that is read in partitions.
+//!
 //! ```
 //! use tracelore_read::{ReadOptions, read};
 //!

@@ -201,5 +201,8 @@ impl ReadOptions {
 }
 
 pub(crate) fn matches_any(globs: &[String], name: &str) -> bool {
-    globs.iter().any(|glob| wildmatch::WildMatch::new(glob).matches(name))
+    globs.iter().any(|glob| match glob.contains(['*', '?']) {
+        true => wildmatch::WildMatch::new(glob).matches(name),
+        false => glob == name,
+    })
 }

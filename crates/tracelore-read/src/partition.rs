@@ -68,9 +68,8 @@ impl Draft {
             members[shard(trace.case_hash())].push(index);
         }
         let draft = |members: Vec<usize>| Draft {
-            log: self.log.with_traces(members.iter().map(|&at| self.log.trace(at)), usize::MAX),
             without_id: members.iter().positions(|&index| !self.has_id(index)).collect(),
-            ..Draft::from(Log::from_names([[""; 0]; 0]))
+            ..self.log.with_traces(members.iter().map(|&at| self.log.trace(at)), usize::MAX).into()
         };
         members.into_iter().map(draft).collect()
     }

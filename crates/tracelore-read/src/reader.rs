@@ -22,6 +22,8 @@ pub struct Reading {
     pub times: Option<String>,
     /// Whether times count from a moment that the log does not give.
     pub relative_times: bool,
+    /// The clock of a waveform, if it was found by its name.
+    pub clock: Option<String>,
     /// How many bad rows were skipped.
     pub skipped_rows: u64,
     /// For a raw log, what may pick out its cases.
@@ -125,7 +127,7 @@ impl<'a, C: Consumer> Reader<'a, C> {
         if !live {
             let magic;
             (magic, bytes) = source::peek(bytes)?;
-            if let Some(format) = binary::format_of(&magic) {
+            if let Some(format) = binary::format_of(&magic)? {
                 format.check(options)?;
                 let mut rows = binary::Rows { batch, receiver: self };
                 let layout = binary::read(format, path, bytes, options, &mut rows)?;
@@ -135,13 +137,12 @@ impl<'a, C: Consumer> Reader<'a, C> {
                 return Ok(());
             }
         }
-        let feed = Feed { blocks: source::blocks(bytes, options, live)?, live };
+        let encoding = options.layout.encoding.as_deref();
+        let feed = Feed { blocks: source::blocks(bytes, encoding, live)?, live };
         let mut head = feed.head(self, |text| json::lacks_first_record(text, options))?;
         if head.last && head.text.trim().is_empty() {
             return Ok(());
-        } else if head.text.as_bytes().iter().take(16).skip(1).step_by(2).all(|&byte| byte == 0)
-            && head.text.len() > 3
-        {
+        } else if head.text.bytes().take(16).any(|byte| byte == 0) {
             return Err(Problem::Encoding.into());
         }
         let format =
@@ -219,6 +220,7 @@ impl<C: Consumer> Receiver for Reader<'_, C> {
         self.skipped.merge(std::mem::take(&mut batch.skipped), &self.files[number]);
         if number == 0 {
             self.reading.notes.append(&mut batch.notes);
+            self.reading.clock = self.reading.clock.take().or(batch.clock.take());
         }
         if !batch.heads.is_empty() {
             let shape = self.check_shape(batch)?;

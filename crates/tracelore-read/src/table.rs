@@ -98,7 +98,7 @@ fn batch(
         used.swap_remove(place);
     }
     let mut texts = vec![Names::default(); table.header().len()];
-    for column in used {
+    for &column in &used {
         texts[column] = table.texts(column, rows.clone())?;
     }
 
@@ -109,7 +109,15 @@ fn batch(
         let stamp = times.as_ref().map(|(kind, times)| kind.stamp(times[row]));
         let field = |column: usize| texts[column].get(row as u32);
         let pushed = columns.push(field, stamp, line, &mut scratch, &mut batch);
-        batch.tolerate(pushed, line)?;
+        // An empty row of a spreadsheet is passed over, as it is in a file.
+        let is_blank = || {
+            columns.used().count() > 1
+                && stamp.is_none_or(Stamp::is_absent)
+                && used.iter().all(|&column| field(column).is_empty())
+        };
+        if pushed.is_err() && !is_blank() {
+            batch.tolerate(pushed, line)?;
+        }
     }
     Ok(batch)
 }

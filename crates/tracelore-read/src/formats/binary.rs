@@ -14,13 +14,16 @@ use crate::source::{self, Bytes};
 use crate::{Format, Layout, Problem, ReadError, ReadOptions};
 
 /// The format whose files start with these four bytes.
-pub(crate) fn format_of(magic: &[u8]) -> Option<Format> {
+pub(crate) fn format_of(magic: &[u8]) -> Result<Option<Format>, Problem> {
     match magic {
-        b"PAR1" => Some(Format::Parquet),
-        b"PK\x03\x04" => Some(Format::Xlsx),
+        b"PAR1" => Ok(Some(Format::Parquet)),
+        b"PK\x03\x04" => Ok(Some(Format::Xlsx)),
         // The type of the first block, and the start of its 64-bit length.
-        [0 | 254, 0, 0, 0] => Some(Format::Fst),
-        _ => None,
+        [0 | 254, 0, 0, 0] => Ok(Some(Format::Fst)),
+        [0xd0, 0xcf, 0x11, 0xe0] => Err(Problem::malformed(
+            "this is an xls workbook, or one with a password; save it as plain xlsx or CSV",
+        )),
+        _ => Ok(None),
     }
 }
 

@@ -108,11 +108,13 @@ impl<'a> Records<'a> {
             }
             let (end, b'\n') = marks.next() else { break };
             starts[width] = end + 1;
-            let field = |column: Option<usize>| match column {
-                Some(column) => text[starts[column]..starts[column + 1] - 1].trim_ascii(),
-                None => "",
-            };
-            if !take([field(columns[0]), field(columns[1]), field(columns[2])], line) {
+            let mut fields = [""; 3];
+            for (field, column) in fields.iter_mut().zip(columns) {
+                if let Some(column) = column {
+                    *field = text[starts[column]..starts[column + 1] - 1].trim_ascii();
+                }
+            }
+            if !take(fields, line) {
                 break;
             }
             (at, line) = (end + 1, line + 1);

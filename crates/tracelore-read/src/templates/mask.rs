@@ -43,7 +43,7 @@ pub(crate) fn mask(parts: &[&str], case: Option<&str>, masked: &mut String) {
                 }
                 Some(label) => {
                     masked.extend([label, WILDCARD]);
-                    if label.contains(['[', '(']) {
+                    if label.bytes().any(|byte| matches!(byte, b'[' | b'(')) {
                         let closing = word.trim_end_matches([']', ')', ':']).len();
                         masked.push_str(&word[closing.max(label.len())..]);
                     }
@@ -92,6 +92,11 @@ fn letters(lane: u8x16) -> u32 {
     at_most((lane | u8x16::splat(0x20)) - u8x16::splat(b'a'), 25) | lane.to_bitmask()
 }
 
+#[inline(always)]
+fn non_letters(lane: u8x16) -> u32 {
+    letters(lane) ^ 0xffff
+}
+
 /// All that is not ASCII counts as a letter.
 fn is_letter(byte: u8) -> bool {
     byte.is_ascii_alphabetic() || !byte.is_ascii()
@@ -117,20 +122,19 @@ fn label_before<'a>(word: &'a str, id: &str) -> Option<&'a str> {
 /// text after it.
 #[inline(always)]
 fn label_of_value<'a>(word: &'a str, onward: &[u8]) -> Option<&'a str> {
-    let next_mark = |at| find(onward, at, |lane| letters(lane) ^ 0xffff);
-    let mut at = next_mark(0);
+    let mut at = find(onward, 0, non_letters);
     if word.len() > WORD_BYTES || word.len() <= 4 && is_part_of_date(word) {
         return Some("");
     } else if at == word.len() {
         return is_hex_id(word).then_some("");
-    } else if find(onward, 0, letters) >= word.len() {
+    } else if at == 0 && find(onward, 0, letters) >= word.len() {
         return word.bytes().any(|byte| byte.is_ascii_digit()).then_some("");
     }
     while at < word.len() {
         if starts_value(word.as_bytes(), at) {
             return Some(label(word, at));
         }
-        at = next_mark(at + 1);
+        at = find(onward, at + 1, non_letters);
     }
     hex_ending(word).map(|at| label(word, at))
 }
@@ -171,8 +175,11 @@ fn is_hex_id(text: &str) -> bool {
 /// Where the hex id at the end of a word such as `[req-fedcba]` starts. After a key such as
 /// `span_id=` it may be of any length.
 fn hex_ending(word: &str) -> Option<usize> {
-    let word = word.trim_end_matches(|c: char| c.is_ascii_punctuation());
-    let before = word.trim_end_matches(|c: char| c.is_ascii_hexdigit());
+    let up_to = |text: &str, is_tail: fn(&u8) -> bool| {
+        text.len() - text.bytes().rev().take_while(is_tail).count()
+    };
+    let word = &word[..up_to(word, u8::is_ascii_punctuation)];
+    let before = &word[..up_to(word, u8::is_ascii_hexdigit)];
     let follows_key = || {
         let key = before.trim_end_matches(['"', '\'']).strip_suffix('=').unwrap_or_default();
         key == "id" || ["_id", "-id", ".id", "Id"].iter().any(|end| key.ends_with(end))

@@ -75,3 +75,8 @@ fn no_size_in_a_waveform_is_trusted() {
     let places = (330..420).chain(whole.len() - 400..whole.len() - 8);
     assert!(places.filter(is_refused).count() > 100);
 }
+
+#[test]
+fn an_old_workbook_is_told_from_text() {
+    assert_refused("a.xls", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "save it as plain xlsx");
+}

@@ -16,7 +16,8 @@ fn options_from_one_format_read_a_log_in_another() {
     let custom =
         layout(r#"{"format": "csv", "encoding": "latin1", "case": "who", "event": ["what"]}"#);
     let custom = try_read("a.dat", b"who,what\n1,\xe9\n1,b\n", &custom).unwrap().options;
-    assert_eq!(traces_of("b.dat", b"what,who\n\xe9,2\n", &custom), ["2: é"]);
+    assert_eq!(traces_of("b.dat", "what,who\né,2\n", &custom), ["2: é"]);
+    assert!(refusal("b.dat", b"what,who\n\xe9,2\n", &custom).contains("--encoding"));
     for stored in files.iter().map(|(name, text)| input(name, text).options).chain([custom]) {
         let stored = options(&serde_json::to_string(&stored).unwrap());
         for (name, text) in &files {

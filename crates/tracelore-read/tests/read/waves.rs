@@ -37,11 +37,14 @@ fn steps_hold_the_values_from_before_each_edge_and_a_reset_starts_a_trace() {
     let input = try_read("a.vcd", DUMP, &options(r#"{"clock": "clk", "reset": "rst_n"}"#)).unwrap();
     assert_eq!(
         traces(&input.log),
-        ["a.vcd: {} {valid, state == 2} {state == 1}", "a.vcd#2: {valid, state == 1}"]
+        [
+            "a.vcd: {} {valid, state == 2} {$changed(data), state == 1}",
+            "a.vcd#2: {valid, state == 1}"
+        ]
     );
     assert_eq!(lines(&input.log), [19, 21, 23, 27]);
     assert_eq!(input.summary().duration, Some(80e-9));
-    assert!(input.reading.notes[0].contains("left out 1 vector"));
+    assert_eq!(input.options.reset.as_deref(), Some("!rst_n"));
     assert_eq!(traces_of("a.vcd", DUMP, &input.options), traces(&input.log));
 }
 
@@ -66,6 +69,45 @@ fn signals_are_chosen_by_glob_name_or_bit() {
     assert_refused("a.vcd", DUMP.replace("clk", "tick"), "--clock");
     assert_refused("a.vcd", DUMP.replace("#8", "#2"), "line 24: time goes back");
     assert_refused("a.vcd", &DUMP[..100], "ends before $enddefinitions");
+}
+
+#[test]
+fn the_only_clock_needs_no_option_and_is_remembered() {
+    for name in ["clk", "pclk", "ACLK", "clk_i", "sys_clk", "coreclock"] {
+        let dump = DUMP.replace("clk", name).replace("# valid $", "# clk_en $");
+        assert_eq!(input("a.vcd", dump).options.clock.as_deref(), Some(name));
+    }
+    let two = DUMP.replace("clk", "pclk").replace("# valid $", "# hclk $");
+    assert_refused("a.vcd", two, "such as top.pclk or top.hclk");
+}
+
+/// A dump in which `bus`, and an alias that is not marked as one, takes these values in turn.
+fn bus(width: usize, values: &[String]) -> String {
+    let declare = |code| format!("$var wire {width} {code} bus $end");
+    let cycle = |(n, value)| format!("#{} 0! b{value} a b{value} b\n#{} 1!\n", 2 * n, 2 * n + 1);
+    format!(
+        "$scope module top $end $var wire 1 ! clk $end {} $scope module in $end {} $enddefinitions $end\n{}",
+        declare("a"),
+        declare("b"),
+        values.iter().enumerate().map(cycle).collect::<String>()
+    )
+}
+
+#[test]
+fn a_wide_vector_says_when_it_changed() {
+    let (high, full) = (format!("1{}", "0".repeat(70)), "x".repeat(80));
+    let values = ["1", "001", "0", &high, &high, "x", &full, "z", "0z"].map(str::to_owned);
+    let log = input("a.vcd", bus(80, &values)).log;
+    assert_eq!(log.alphabet().names(), ["$changed(bus)"]);
+    let changes = log.letters().iter().map(|&letter| u8::from(log.alphabet().holds(letter, 0)));
+    assert!(changes.eq([0, 0, 1, 1, 0, 1, 0, 1, 1]));
+
+    let counting = |count: u32| bus(16, &(0..count).map(|n| format!("{n:b}")).collect::<Vec<_>>());
+    let named = options(r#"{"signals": ["bus"]}"#);
+    assert_eq!(try_read("a.vcd", counting(256), &named).unwrap().log.alphabet().names().len(), 256);
+    let many = try_read("a.vcd", counting(400), &named).unwrap();
+    assert_eq!(many.log.alphabet().names(), ["$changed(bus)"]);
+    assert_eq!(traces_of("a.vcd", counting(2), &many.options), ["a.vcd: {} {$changed(bus)}"]);
 }
 
 #[test]

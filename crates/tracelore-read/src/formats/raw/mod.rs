@@ -10,7 +10,7 @@ use crate::batch::Batch;
 use crate::error::excerpt;
 use crate::options::NONE;
 use crate::pipeline::Parser;
-use crate::source::Block;
+use crate::source::{Block, offset};
 use crate::templates::{is_level, mask};
 use crate::time::{Kind, Stamp};
 use crate::{Format, Layout, Problem, ReadError, ReadOptions};
@@ -57,8 +57,9 @@ fn compile(pattern: &str, option: &str) -> Result<Regex, Problem> {
 /// a year before `program:` too.
 #[inline]
 fn after_host(text: &str, time: Kind) -> Option<&str> {
-    let (host, rest) = text.trim_ascii_start().split_once(' ').filter(|_| time != Kind::Absent)?;
-    let tag = rest.split(' ').next()?.strip_suffix(':')?;
+    let mut words = text.split_ascii_whitespace();
+    let (host, tag) = (words.next().filter(|_| time != Kind::Absent)?, words.next()?);
+    let (rest, tag) = (&text[offset(text, tag)..], tag.strip_suffix(':')?);
     let is_host = host.chars().all(|c| c.is_alphanumeric() || matches!(c, '.' | '-' | '_'))
         && !is_level(host);
     (is_host && (time == Kind::Yearless || tag.ends_with(']'))).then_some(rest)

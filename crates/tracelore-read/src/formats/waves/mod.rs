@@ -1,40 +1,51 @@
 //! Waveforms, sampled at the edges of a clock.
 //!
 //! A step holds the values from just before an edge, which are those that the flip-flops take. A
-//! bit that is x or z is false, and a vector with such a bit equals no number.
+//! bit that is x or z is false, and a vector with such a bit equals no number. A wide vector is the
+//! proposition `$changed(name)`, which compares x and z as values, as SystemVerilog does.
 
 mod blocks;
 pub(crate) mod fst;
 mod signals;
 pub(crate) mod vcd;
 
+use std::hash::BuildHasher;
+
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use tracelore_log::{Log, Semantics, Time};
 
 use crate::batch::{Batch, Bits, Identity};
+use crate::options::matches_any;
 use crate::time::{Kind, Stamp};
 use crate::{Problem, ReadOptions, limits};
+pub(crate) use signals::with_polarity;
 use signals::{Choice, Level, Variable};
 
 /// The most values that one vector may be compared with.
 const VALUES: usize = 256;
 
-/// The low 64 bits of a signal.
+fn changed(vector: &str) -> String {
+    format!("$changed({vector})")
+}
+
+/// The low 64 bits of a signal, and a hash of all its digits.
 #[derive(Clone, Copy, PartialEq)]
 struct Value {
     ones: u64,
     unknown: u64,
+    digest: u64,
 }
 
 impl Value {
-    const UNKNOWN: Value = Value { ones: 0, unknown: !0 };
-
     /// The most significant digit comes first. VHDL's weak levels count as strong ones.
     fn parse(digits: &[u8]) -> Self {
         let is_known = |digit: &u8| b"01LHlh".contains(digit);
-        let mut value =
-            Value { ones: 0, unknown: if digits.first().is_some_and(is_known) { 0 } else { !0 } };
+        // A dump may leave out leading digits: they repeat an unknown first one, or are zeros.
+        let filler = digits.first().copied().filter(|digit| !is_known(digit)).unwrap_or(b'0');
+        let filled = digits.iter().take_while(|&&digit| digit == filler).count();
+        let digest = FxBuildHasher.hash_one((filler.to_ascii_lowercase(), &digits[filled..]));
+        let mut value = Value { ones: 0, unknown: if filler == b'0' { 0 } else { !0 }, digest };
         for digit in digits {
             value.ones = value.ones << 1 | u64::from(b"1Hh".contains(digit));
             value.unknown = value.unknown << 1 | u64::from(!is_known(digit));
@@ -57,7 +68,9 @@ struct Sampler {
     /// The length of a tick of the file, if it gives one.
     timescale: Option<Time>,
     now: u64,
-    /// The bits, and then the comparisons in the order in which their values first appear.
+    /// The digests of the watched vectors at the step before.
+    sampled: Vec<u64>,
+    /// The bits, the changes, and then the comparisons in the order in which their values first appear.
     propositions: Vec<String>,
     comparisons: Vec<FxHashMap<u64, usize>>,
     /// The runs between resets that are over, and whether the current one has steps.
@@ -73,13 +86,16 @@ impl Sampler {
         options: &ReadOptions,
     ) -> Result<Self, Problem> {
         let choice = Choice::new(variables, options)?;
+        let bits = choice.bits.iter().map(|bit| bit.name.clone());
+        let changes = choice.watched.iter().map(|vector| changed(&vector.name));
         Ok(Self {
-            values: vec![Value::UNKNOWN; choice.codes.len()],
+            values: vec![Value::parse(b"x"); choice.codes.len()],
             changes: Vec::new(),
             clock: None,
             timescale,
             now: 0,
-            propositions: choice.bits.iter().map(|bit| bit.name.clone()).collect(),
+            sampled: vec![0; choice.watched.len()],
+            propositions: bits.chain(changes).collect(),
             comparisons: vec![FxHashMap::default(); choice.vectors.len()],
             runs: 0,
             is_running: false,
@@ -139,20 +155,27 @@ impl Sampler {
         for (place, bit) in self.choice.bits.iter().enumerate() {
             step.set(place, self.values[bit.slot].bit(bit.size) == Some(true));
         }
+        let watched = self.choice.watched.iter().zip(&mut self.sampled);
+        for (place, (vector, before)) in (self.choice.bits.len()..).zip(watched) {
+            let now = self.values[vector.slot].digest;
+            step.set(place, std::mem::replace(before, now) != now && self.is_running);
+        }
         for (vector, known) in self.choice.vectors.iter().zip(&mut self.comparisons) {
             let (value, mask) = (self.values[vector.slot], !0 >> (64 - vector.size));
-            if value.unknown & mask != 0 {
+            let (number, name) = (value.ones & mask, &vector.name);
+            if value.unknown & mask != 0 || known.len() > VALUES && !known.contains_key(&number) {
                 continue;
             }
-            let place = *known.entry(value.ones & mask).or_insert_with_key(|number| {
-                self.propositions.push(format!("{} == {number}", vector.name));
+            let count = known.len();
+            let place = *known.entry(number).or_insert_with(|| {
+                self.propositions.push(format!("{name} == {number}"));
                 self.propositions.len() - 1
             });
-            if known.len() > VALUES {
-                let name = &vector.name;
-                return Err(Problem::Options(format!(
-                    "`{name}` takes more than {VALUES} values, which is the limit; choose bits of it, as in '{name}[0]'"
-                )));
+            if count == VALUES && known.len() > VALUES {
+                batch.notes.push(format!(
+                    "`{name}` takes more than {VALUES} values, so only {} is followed",
+                    changed(name)
+                ));
             }
             step.set(place, true);
         }
@@ -170,6 +193,7 @@ impl Sampler {
     /// Tells a batch what its steps are.
     fn describe(&self, batch: &mut Batch) {
         batch.traits.semantics = Some(Semantics::Existential);
+        batch.clock.clone_from(&self.choice.found_clock);
         batch.propositions = Some(self.propositions.iter().collect());
     }
 
@@ -182,17 +206,31 @@ impl Sampler {
     }
 }
 
-/// The propositions that only repeat a signal of the same name higher up in the design. Simulators
-/// mark most aliases as such, but not all.
-pub(crate) fn unmarked_aliases(log: &Log) -> Vec<String> {
+/// Globs for the propositions that only a whole waveform shows to be of no use.
+pub(crate) fn superfluous(log: &Log) -> Vec<String> {
     let alphabet = log.alphabet();
-    let repeats = |name: &String| {
-        let (own, other) = (alphabet.find(name)?, alphabet.find(name.rsplit_once('.')?.1)?);
-        Some(
-            alphabet
-                .letters()
-                .all(|letter| alphabet.holds(letter, own) == alphabet.holds(letter, other)),
-        )
+    let places: FxHashMap<&str, usize> =
+        alphabet.names().iter().map(|name| &name[..]).zip(0..).collect();
+    let compared =
+        alphabet.names().iter().filter_map(|name| Some(name.split_once(" == ")?.0)).counts();
+    fn watched(name: &str) -> Option<&str> {
+        name.strip_prefix("$changed(")?.strip_suffix(')')
+    }
+    // A wide vector that was named is compared if it has few values, and else watched.
+    let unwanted = |name: &String| {
+        let (vector, &count) = compared.get_key_value(watched(name)?)?;
+        Some(if count > VALUES { format!("{vector} == *") } else { name.clone() })
     };
-    alphabet.names().iter().filter(|name| repeats(name) == Some(true)).cloned().collect_vec()
+    // Simulators mark most aliases of a signal higher up in the design as such, but not all.
+    let alias = |(own, name): (usize, &String)| {
+        let leaf = watched(name).unwrap_or(name).rsplit_once('.')?.1;
+        let other = *places.get(&watched(name).map_or(leaf.to_owned(), |_| changed(leaf))[..])?;
+        let agree = |letter| alphabet.holds(letter, own) == alphabet.holds(letter, other);
+        alphabet.letters().all(agree).then(|| name.clone())
+    };
+    let mut globs = alphabet.names().iter().filter_map(unwanted).collect_vec();
+    let left = alphabet.names().iter().enumerate().filter(|(_, name)| !matches_any(&globs, name));
+    let aliases = left.filter_map(alias).collect_vec();
+    globs.extend(aliases);
+    globs
 }

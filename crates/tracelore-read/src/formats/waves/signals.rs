@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use tracelore_log::text::{counted, did_you_mean, listed};
+use tracelore_log::text::{did_you_mean, listed};
 use wildmatch::WildMatch;
 
 use crate::{Problem, ReadOptions, limits};
 
-/// Wider vectors are sampled only if they are named without a wildcard.
+/// Wider vectors are compared with numbers only if they are named without a wildcard.
 const SMALL_VECTOR: u32 = 4;
 
 /// One name of a signal.
@@ -76,11 +76,23 @@ pub(super) struct Choice {
     pub reset: Option<Level>,
     pub bits: Vec<Probe>,
     pub vectors: Vec<Probe>,
+    /// The vectors of which a step says whether they changed.
+    pub watched: Vec<Probe>,
+    /// The name of a clock that the user did not give.
+    pub found_clock: Option<String>,
     pub notes: Vec<String>,
 }
 
-/// A whole signal, or one bit of it with its index.
-type Pick<'a> = (&'a Variable, Option<(u32, String)>);
+/// What is sampled of a signal.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Aspect {
+    Value,
+    /// One bit's place, and its index as `[3]`.
+    Bit(u32, String),
+    Change,
+}
+
+type Pick<'a> = (&'a Variable, Aspect);
 
 impl Choice {
     pub fn new(variables: &[Variable], options: &ReadOptions) -> Result<Self, Problem> {
@@ -100,13 +112,13 @@ impl Choice {
             .as_ref()
             .map(|name| Ok::<_, Problem>((find(&variables, name)?, is_active_high(name))));
         let reset = reset.transpose()?;
-        if let (None, Some(likely)) = (reset, called(&variables, &["reset", "rst"]).first()) {
+        if let (None, Some(likely)) = (reset, called(&variables, is_reset_word).first()) {
             notes.push(format!(
                 "edges during reset are sampled too; --reset {} skips them",
                 likely.leaf()
             ));
         }
-        let mut picks = pick(&variables, &options.signals, &mut notes)?;
+        let mut picks = pick(&variables, &options.signals)?;
         picks.retain(|(signal, _)| {
             signal.code != clock.code && reset.is_none_or(|(reset, _)| signal.code != reset.code)
         });
@@ -115,20 +127,29 @@ impl Choice {
                 "there is no signal to sample; choose some with --signals".into(),
             ));
         }
-        let (mut bits, mut vectors) = (Vec::new(), Vec::new());
+        let (mut bits, mut vectors, mut watched) = (Vec::new(), Vec::new(), Vec::new());
         let names = names(picks.iter().map(|&(signal, _)| signal));
-        for (signal, bit) in picks {
+        for (signal, aspect) in picks {
             let (name, slot) = (names[&signal.path[..]].to_owned(), slot(signal));
-            match bit {
-                Some((bit, index)) => bits.push(Probe { name: name + &index, slot, size: bit }),
-                None if signal.width == 1 => bits.push(Probe { name, slot, size: 0 }),
-                None => vectors.push(Probe { name, slot, size: signal.width }),
+            match aspect {
+                Aspect::Bit(bit, index) => {
+                    bits.push(Probe { name: name + &index, slot, size: bit })
+                }
+                Aspect::Value if signal.width == 1 => bits.push(Probe { name, slot, size: 0 }),
+                Aspect::Value => vectors.push(Probe { name, slot, size: signal.width }),
+                Aspect::Change => watched.push(Probe { name, slot, size: signal.width }),
             }
         }
+        let found_clock = options.clock.is_none().then(|| clock.leaf().to_owned());
         let clock = Level { slot: slot(clock), high: rising };
         let reset = reset.map(|(reset, high)| Level { slot: slot(reset), high });
-        Ok(Self { codes, clock, reset, bits, vectors, notes })
+        Ok(Self { codes, clock, reset, bits, vectors, watched, found_clock, notes })
     }
+}
+
+/// A reset as the user named it, with `!` before it if it is active low.
+pub(crate) fn with_polarity(reset: &str) -> String {
+    format!("{}{}", if is_active_high(reset) { "" } else { "!" }, reset.trim_start_matches('!'))
 }
 
 fn is_active_high(reset: &str) -> bool {
@@ -137,25 +158,39 @@ fn is_active_high(reset: &str) -> bool {
     !name.starts_with('!') && !low.iter().any(|ending| name.ends_with(ending))
 }
 
-/// The one-bit signals with one of these words in their names.
-fn called<'a>(variables: &[&'a Variable], words: &[&str]) -> Vec<&'a Variable> {
+/// `rst`, `resetn`, and a bus's `presetn` or `arst`.
+fn is_reset_word(word: &str) -> bool {
+    let word = word.trim_end_matches('n');
+    ["reset", "rst"].iter().any(|end| word.strip_suffix(end).is_some_and(|bus| bus.len() <= 1))
+}
+
+/// The one-bit signals with such a word in their names, without those that enable or choose one
+/// and those that repeat a name from higher up.
+fn called<'a>(variables: &[&'a Variable], is_such: impl Fn(&str) -> bool) -> Vec<&'a Variable> {
     let has_word = |name: String| {
-        let parts = name
-            .split('_')
-            .flat_map(|part| [part, part.trim_start_matches(['a', 'n']).trim_end_matches('n')]);
-        parts.into_iter().any(|part| words.contains(&part))
+        let is_control = |word| ["en", "enable", "ena", "gate", "sel", "req"].contains(&word);
+        name.split('_').any(&is_such) && !name.split('_').any(is_control)
     };
     let found = variables
         .iter()
         .filter(|signal| signal.width == 1 && has_word(signal.leaf().to_lowercase()));
-    found.unique_by(|signal| signal.code).copied().collect()
+    let mut depths = FxHashMap::default();
+    let is_highest = |signal: &&&'a Variable| {
+        *depths.entry(signal.leaf()).or_insert(signal.depth()) == signal.depth()
+    };
+    found.unique_by(|signal| signal.code).filter(is_highest).copied().collect()
 }
 
 fn only_clock<'a>(
     variables: &[&'a Variable],
     notes: &mut Vec<String>,
 ) -> Result<&'a Variable, Problem> {
-    match called(variables, &["clk", "clock"])[..] {
+    // Beside a plain `clk`, a name such as `sclk` is an output.
+    let mut clocks = called(variables, |word| matches!(word, "clk" | "clock"));
+    if clocks.is_empty() {
+        clocks = called(variables, |word| word.contains("clk") || word.ends_with("clock"));
+    }
+    match clocks[..] {
         [only] => {
             notes.push(format!(
                 "sampling at the rising edges of {}; --clock chooses another",
@@ -195,46 +230,30 @@ fn unknown(variables: &[&Variable], name: &str) -> Problem {
     Problem::Options(format!("no signal matches `{name}`{hint}"))
 }
 
-fn pick<'a>(
-    variables: &[&'a Variable],
-    globs: &[String],
-    notes: &mut Vec<String>,
-) -> Result<Vec<Pick<'a>>, Problem> {
-    let (everything, mut picks, mut wide) = (["*".to_owned()], Vec::new(), Vec::new());
+fn pick<'a>(variables: &[&'a Variable], globs: &[String]) -> Result<Vec<Pick<'a>>, Problem> {
+    let (everything, mut picks) = (["*".to_owned()], Vec::new());
     for glob in if globs.is_empty() { &everything } else { globs } {
-        let (matcher, before) = (WildMatch::new(glob), picks.len() + wide.len());
+        let (matcher, before) = (WildMatch::new(glob), picks.len());
         let widest = if glob.contains(['*', '?']) { SMALL_VECTOR } else { 64 };
         for &signal in variables {
-            if signal.suffixes().any(|name| matcher.matches(name)) {
-                if signal.width <= widest { picks.push((signal, None)) } else { wide.push(signal) }
+            let matches = |index: &str| {
+                signal.suffixes().any(|name| matcher.matches(&format!("{name}{index}")))
+            };
+            if matches("") {
+                picks.extend((signal.width <= widest).then_some((signal, Aspect::Value)));
+                picks.extend((signal.width > SMALL_VECTOR).then_some((signal, Aspect::Change)));
             } else if glob.ends_with(']') {
-                let matches = |index: &str| {
-                    signal.suffixes().any(|name| matcher.matches(&format!("{name}{index}")))
-                };
-                picks.extend(
-                    signal
-                        .bits()
-                        .filter(|(_, index)| matches(index))
-                        .map(|bit| (signal, Some(bit))),
-                );
+                let bits = signal.bits().filter(|(_, index)| matches(index));
+                picks.extend(bits.map(|(bit, index)| (signal, Aspect::Bit(bit, index))));
             }
         }
-        if picks.len() + wide.len() == before {
+        if picks.len() == before {
             return Err(unknown(variables, glob));
         }
     }
-    let picks = picks.into_iter().unique_by(|(signal, bit)| (signal.code, bit.clone()));
-    let picks: Vec<Pick> = picks.unique_by(|(signal, bit)| (&signal.path, bit.clone())).collect();
+    let picks = picks.into_iter().unique_by(|(signal, aspect)| (signal.code, aspect.clone()));
+    let picks = picks.unique_by(|(signal, aspect)| (&signal.path, aspect.clone())).collect_vec();
     Problem::check_limit(picks.len(), limits::COLUMNS, "signals")?;
-    wide.retain(|wide| picks.iter().all(|(signal, _)| signal.code != wide.code));
-    if let Some(first) = wide.first() {
-        let count =
-            counted(wide.iter().map(|signal| signal.leaf()).unique().count() as u64, "vector");
-        notes.push(format!(
-            "left out {count} of more than {SMALL_VECTOR} bits, such as {}; --signals takes one by its exact name",
-            first.leaf()
-        ));
-    }
     Ok(picks)
 }
 
