@@ -7,7 +7,9 @@ from collections.abc import Iterable
 from types import FrameType
 
 # An option and its value; what stands between backticks is the user's own text.
-_OPTION = re.compile(r"`[^`]*`|(?<!\S)--([a-z][a-z-]+)(?: ('[^']*'|(?:none|dmy|mdy|ymd|number|windows-1252)\b))?")
+_OPTION = re.compile(
+    r"`[^`]*`|(?<!\S)--([a-z][a-z-]+)(?: ('[^']*'|(?:none|dmy|mdy|ymd|number|windows-1252)\b))?"
+)
 
 
 def _as_keywords(message: str) -> str:

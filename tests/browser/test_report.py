@@ -2,6 +2,8 @@
 
 import random
 import re
+from datetime import datetime, timedelta
+from pathlib import Path
 
 import pytest
 from conftest import ROOT, Reports
@@ -165,3 +167,24 @@ def test_odd_models_draw_without_faults(reports: Reports, name: str) -> None:
         min(len(reports.findings(reports.folder / f"new.{ending}")), 10)
     )
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+def test_a_cause_shows_its_traces_and_delays_read_as_in_check(reports: Reports) -> None:
+    def calls(name: str, waits: list[float | None]) -> Path:
+        rows = ["case,event,time"]
+        for case, wait in enumerate(waits):
+            start = datetime(2025, 1, 1) + timedelta(hours=case)
+            rows.append(f"c{case},ask,{start}")
+            if wait is not None:
+                rows.append(f"c{case},reply,{start + timedelta(seconds=wait)}")
+        return reports.write(name, "\n".join(rows) + "\n")
+
+    good = calls("good.csv", [0.1 + case / 10_000 for case in range(300)])
+    page = reports.open(good, calls("new.csv", [0.11, *[None] * 8, *[154.4] * 4, 0.11]))
+    expect(page.locator(".causes b")).to_have_text(["8", "4"])
+    page.get_by_role("button", name="Too slow").click()
+    expect(page.locator(".finding .where b")).to_have_text(["c9", "c10", "c11", "c12"])
+    row = page.locator(".finding").first
+    expect(row.locator(".outcome")).to_contain_text("after 2.57 min")
+    row.locator("summary").click()
+    expect(row.locator("circle").last).to_have_text("step 2: reply, 2.57 min after the step before")

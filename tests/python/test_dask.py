@@ -55,6 +55,7 @@ def test_cases_that_straddle_files(client: Client, tmp_path: Path) -> None:
     write_csv(tmp_path / "empty.csv", [])
     assert_same_model(client, tmp_path)
     assert_same_model(client, files, split_at="pack", drop="edit", false_alarms=0.02)
+    assert_same_model(client, files, faulty=0.05)
 
 
 def test_a_log_larger_than_the_samples(client: Client, tmp_path: Path) -> None:

@@ -124,7 +124,9 @@ def test_a_bad_row_is_named_or_skipped() -> None:
 
 def test_what_pandas_did_to_a_file_is_named(tmp_path: Path) -> None:
     path = tmp_path / "export.csv"
-    path.write_text("Orders;;\nFall-ID;Aktivität;Zeitstempel\nNA;a;31.01.24 9:00\n;;\nNB;b;01.02.24 9:00\n", "utf-8")
+    path.write_text(
+        "Orders;;\nFall-ID;Aktivität;Zeitstempel\nNA;a;31.01.24 9:00\n;;\nNB;b;01.02.24 9:00\n", "utf-8"
+    )
     for loading, words in [
         ({}, "wrong separator"),
         ({"sep": ";"}, "title was loaded as the header"),
@@ -149,7 +151,9 @@ def test_messages_spell_options_as_keywords() -> None:
 
 def test_a_notebook_shows_delays_with_their_unit_and_the_verdict() -> None:
     start = pd.Timestamp("2024-01-01")
-    rows = [(n, name, start + pd.Timedelta(days=days)) for n in range(50) for name, days in [("a", 0), ("b", 2)]]
+    rows = [
+        (n, name, start + pd.Timedelta(days=days)) for n in range(50) for name, days in [("a", 0), ("b", 2)]
+    ]
     frame = pd.DataFrame(rows, columns=HEADER)
     model = tracelore.learn(frame)
     for shown in model.rules, tracelore.patterns(frame), model.predict(frame, each=True):

@@ -38,8 +38,16 @@ print(tracelore.check(pipe, 'F a').events)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it counts threads in /proc")
-def test_ctrl_c_ends_a_search_and_its_threads() -> None:
+@pytest.mark.parametrize(
+    "job", [f"rank({TRACES}, time_limit='1h')", "learn(endless())"], ids=["rank", "learn"]
+)
+def test_ctrl_c_ends_a_job_and_its_threads(job: str) -> None:
     script = f"""
+import subprocess
+def endless():
+    global writer
+    writer = subprocess.Popen(['yes', 'open read close'], stdout=subprocess.PIPE)
+    return f'/dev/fd/{{writer.stdout.fileno()}}'
 threads = lambda: len(os.listdir('/proc/self/task'))
 def interrupt():
     while time.process_time() < start + 0.3:
@@ -48,7 +56,7 @@ def interrupt():
 start = time.process_time()
 threading.Thread(target=interrupt).start()
 try:
-    tracelore.rank({TRACES}, time_limit='1h')
+    tracelore.{job}
 except KeyboardInterrupt:
     while threads() > 1:
         time.sleep(0.01)

@@ -78,17 +78,17 @@ pub fn duration(clock: Option<Clock>, delay: f64) -> String {
     clock.map_or_else(|| counted(delay as u64, "step"), |clock| clock.format_delay(delay))
 }
 
-/// A time in full. Seconds that start near zero count from the start of a simulation or a machine,
+/// A time in full. Seconds of the first day count from the start of a simulation or a machine,
 /// and are no date.
 pub fn moment(clock: Clock, ticks: Ticks) -> String {
-    const YEAR: f64 = 365.0 * 86_400.0;
+    const DAY: f64 = 86_400.0;
     let exact = |dated, mut ticks: Ticks, mut decimals| {
         while decimals > 0 && ticks % 10 == 0 {
             (ticks, decimals) = (ticks / 10, decimals - 1);
         }
         Clock { dated, decimals }.format_time(ticks as i64)
     };
-    if !(clock.dated && (0.0..YEAR).contains(&Scale::Time.units(ticks))) {
+    if !(clock.dated && (0.0..DAY).contains(&Scale::Time.units(ticks))) {
         return exact(clock.dated, ticks, Time::MAX_DECIMALS);
     }
     let units = [(18, "s"), (15, "ms"), (12, "µs"), (9, "ns"), (6, "ps")];

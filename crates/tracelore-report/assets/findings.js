@@ -45,7 +45,7 @@ function setUpFindings(section) {
     const finding = decode(encoded);
     const { trace, file } = finding;
     const step = finding.atEnd ? "at its end" : `step ${grouped(finding.position)}`;
-    const where = trace.name === file ? [html("b", {}, step)] : ["case ", html("b", {}, trace.name), `, ${step}`];
+    const where = trace.name === file ? [html("b", {}, step)] : ["case ", html("b", {}, trace.name), ", ", html("span", { style: "white-space: nowrap" }, step)];
     const node = html("details", { class: "finding" },
       html("summary", {},
         html("span", { class: "where" }, where),

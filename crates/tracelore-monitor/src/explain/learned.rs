@@ -157,8 +157,13 @@ impl Scene<'_> {
             }
             _ => {
                 let name = if let When::Step(symbol) = self.when { &*symbol.label } else { "" };
-                let similar = nearest(name, checks.events.iter().map(String::as_str))
-                    .map(|known| format!(", such as {}", quoted(known)));
+                // Long messages all look somewhat alike, so only those that start alike compete.
+                let starts_alike = |known: &&str| {
+                    known.bytes().zip(name.bytes()).take(4).all(|(a, b)| a.eq_ignore_ascii_case(&b))
+                };
+                let similar =
+                    nearest(name, checks.events.iter().map(String::as_str).filter(starts_alike))
+                        .map(|known| format!(", such as {}", quoted(known)));
                 let expected = format!(
                     "one of {}{}",
                     counted(checks.events.len() as u64, "known event"),

@@ -218,6 +218,17 @@ impl Scene<'_> {
                         .clock
                         .filter(|_| rule.delay.is_some_and(|span| span.scale == Scale::Time)),
                 ),
+                (_, 0)
+                    if checker
+                        .learned
+                        .as_ref()
+                        .is_some_and(|learned| learned.checks.calibration.set_aside > 0) =>
+                {
+                    format!(
+                        "triggered {} in training, and broken by no trace kept as normal",
+                        times(triggers)
+                    )
+                }
                 (_, 0) => format!("triggered {} in training, and never broken", times(triggers)),
                 _ => format!(
                     "triggered {} in training, and broken in {}",

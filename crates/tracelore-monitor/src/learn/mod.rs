@@ -21,7 +21,7 @@ mod witness;
 pub use calibrate::Calibration;
 pub use observe::Observe;
 pub use rehearse::Rehearse;
-use tracelore_automata::Machine;
+use tracelore_automata::{Machine, Verdict};
 use tracelore_log::{Parts, PartsError, Sample, Schema, Semantics};
 use tracelore_logic::Formula;
 use tracelore_rules::Rule;
@@ -85,8 +85,15 @@ impl Checks {
                 if oddities.is_empty() { 0.0 } else { 2.0 * share * rule.triggers as f64 };
             rule.violations <= by_suspects as u64 + if is_stream { ONE_GLITCH } else { 1 }
         };
+        // Once a rule such as "only after" is settled, it says how one stream began. Another may
+        // begin anywhere.
+        let can_settle = |machine: &Machine| {
+            machine.dfa().states().any(|state| machine.dfa().verdict(state) == Verdict::Settled)
+        };
         let can_run = |formula: &Formula| {
-            formula.conjuncts().iter().all(|part| Machine::for_events(part).is_ok())
+            let machines: Result<Vec<_>, _> =
+                formula.conjuncts().iter().map(Machine::for_events).collect();
+            machines.is_ok_and(|machines| !(is_stream && machines.iter().all(can_settle)))
         };
         let mut watched: Vec<_> =
             rules.iter().filter(|rule| is_nearly_exact(rule)).filter_map(RuleCheck::of).collect();

@@ -7,6 +7,19 @@ use tracelore_monitor::{Checker, Checks, Kind};
 use crate::{Timed, bus, findings, job, jobs, learn, log_of, paced, rng};
 
 #[test]
+fn a_stream_need_not_repeat_what_happened_before_it_was_cut() {
+    let rng = &mut rng(5);
+    let mut stream = |start: &[&'static str]| {
+        let steps = paced(&[start, &["ask", "reply"].repeat(500)].concat(), rng);
+        log_of(&[steps], Semantics::Existential)
+    };
+    let (formula, triggers) = ("!ask W boot".parse().ok(), 500);
+    let rule = tracelore_rules::Rule { id: "R1".into(), formula, triggers, ..Default::default() };
+    let checks = Checks::learn(&stream(&["boot"]), &[rule], Default::default()).unwrap();
+    assert_eq!(findings(&checks, &stream(&[])), []);
+}
+
+#[test]
 fn a_long_burst_misses_no_deadline_that_is_about_the_next_step() {
     let rng = &mut rng(4);
     let mut burst =
