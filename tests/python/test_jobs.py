@@ -65,7 +65,7 @@ def test_predict(model: tracelore.Model, saved: Path, bad: Path) -> None:
 def test_mine(bad: Path) -> None:
     [expected] = printed("mine", bad, "--template", "response", "--min-confidence", 0.7)
     assert tracelore.mine(bad, "response", min_confidence=0.7) == expected["instances"] != []
-    with pytest.warns(tracelore.Note, match="no `shp`"):
+    with pytest.warns(tracelore.Note, match="never has `shp`"):
         tracelore.mine(bad, "G(x -> F shp)", constants="shp")
 
 

@@ -37,7 +37,7 @@
 //!
 //! let model = Model::load(&saved)?;
 //! let report = model.check(&read(&[new], &model.reading)?.log)?;
-//! assert_eq!((report.findings[0].line, &*report.findings[0].expected), (2, r#""pay""#));
+//! assert_eq!((report.findings[0].line, &*report.findings[0].expected), (2, r#""pay" first"#));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!

@@ -298,13 +298,25 @@ impl Case {
         self.settle(checker, desk, when);
     }
 
+    /// Whether a rule only forbids this first event. Any other check explains more.
+    fn is_only_a_bad_start(&self, checker: &Checker, breach: &Breach) -> bool {
+        let &Breach::Automaton { runner, class: Some(_), .. } = breach else { return false };
+        let dfa = checker.automata.runners[runner].machine.dfa();
+        let asks_no_more = dfa.verdict(dfa.next(State::START, 0)) == Verdict::Settled;
+        checker.merges && !checker.boolean && self.last.position == 1 && asks_no_more
+    }
+
     /// Turns the violations of one moment into findings.
     #[cold]
     fn settle(&mut self, checker: &Checker, desk: &mut Desk, when: When<'_>) {
         let Desk { violations, findings, files, .. } = desk;
         // The order in which automata are visited depends on their states; findings do not.
-        violations.sort_by_key(|violation| {
-            (violation.breach.precedence(), checker.rule_of(&violation.breach))
+        violations.sort_by_key(|Violation { breach, .. }| {
+            (
+                self.is_only_a_bad_start(checker, breach),
+                breach.precedence(),
+                checker.rule_of(breach),
+            )
         });
         let (symbol, beat) = match when {
             When::Step(symbol) => (Some(symbol), 2 * self.last.position),
