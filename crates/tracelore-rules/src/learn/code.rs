@@ -217,17 +217,17 @@ impl<'a> Code<'a> {
     }
 
     /// The frequency of the symbols that a ban lists, among some of a step's.
-    #[inline]
+    #[inline(always)]
     fn listed_mass(&self, among: impl Fn(Cell) -> u64, step: usize, ban: &Ban) -> u32 {
         let mass = |&(byte, bits): &(usize, u8)| {
-            let set = (among(self.cell(step, byte / 8)) >> (byte % 8 * 8)) as u8 & bits;
+            let set = among(self.cell(step, byte / 8)).to_le_bytes()[byte % 8] & bits;
             self.byte_mass[byte][usize::from(set)]
         };
         ban.bytes.iter().map(mass).sum()
     }
 
     /// The frequency of what a step would still allow under a ban.
-    #[inline]
+    #[inline(always)]
     fn mass_under(&self, step: usize, ban: &Ban) -> u32 {
         let listed = self.listed_mass(|cell| cell.allowed, step, ban);
         if ban.is_inverted { listed } else { self.mass[step] - listed }
@@ -295,11 +295,21 @@ impl<'a> Code<'a> {
         };
         let forbidden: Vec<_> = bans.0.iter().map(forbidden_words).collect();
         for stretch in &reach.stretches {
-            for step in stretch.steps() {
-                self.mass[step] = self.mass_under(step, &bans.0[stretch.state.index()]);
+            let (ban, steps) = (&bans.0[stretch.state.index()], self.mass.len());
+            let masses = &mut self.mass[stretch.steps()];
+            if ban.is_inverted {
+                masses.fill(0);
+            }
+            for &(byte, bits) in &ban.bytes {
+                let (cells, of_set) =
+                    (&self.cells[byte / 8 * steps..][stretch.steps()], &self.byte_mass[byte]);
+                for (mass, cell) in masses.iter_mut().zip(cells) {
+                    let listed = of_set[usize::from(cell.allowed.to_le_bytes()[byte % 8] & bits)];
+                    *mass = if ban.is_inverted { *mass + listed } else { *mass - listed };
+                }
             }
             for &(word, symbols) in &forbidden[stretch.state.index()] {
-                let cells = &mut self.cells[word * self.mass.len()..][stretch.steps()];
+                let cells = &mut self.cells[word * steps..][stretch.steps()];
                 cells.iter_mut().for_each(|cell| cell.forbid(symbols));
             }
         }

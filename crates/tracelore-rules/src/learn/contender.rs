@@ -170,7 +170,11 @@ impl Contender {
         if let Estimator::Glance(..) = self.estimator {
             self.estimator = Estimator::Points(
                 proven.bans.clone(),
-                points(&proven.reach.stretches, PROVEN_POINTS, 1.0),
+                points(
+                    &proven.reach.stretches,
+                    PROVEN_POINTS.min(corpus.text.len() / 8).max(GLANCE_POINTS),
+                    1.0,
+                ),
             );
             (self.cost, self.correction) = (proven.cost, 1.0);
         }
