@@ -150,9 +150,9 @@ impl<const ATOMS: usize> Hits<'_, ATOMS> {
         Self { lists: self.lists, next }
     }
 
-    /// How often an atom is true in the whole trace.
-    pub fn count_of(&self, atom: usize) -> u64 {
-        self.lists[atom].len() as u64 - 1
+    /// How many of those still to come have an atom.
+    pub fn count_of(&self, atom: usize) -> usize {
+        self.lists[atom].len() - 1 - self.next[atom]
     }
 
     /// The mask of the atoms that are still to come.

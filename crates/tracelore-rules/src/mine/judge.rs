@@ -21,7 +21,7 @@ pub struct Tally {
 }
 
 pub struct Judge<'a> {
-    pub log: &'a Log,
+    log: &'a Log,
     formula: &'a Formula,
     pub machine: Machine,
     /// The automaton that is run: the machine's, or its reverse.
@@ -30,7 +30,10 @@ pub struct Judge<'a> {
     /// By the mask of the true atoms.
     pub classes: Vec<Class>,
     /// The atoms of which a trace needs one to trigger the rule; `None` if it needs none.
-    pub trigger_atoms: Option<u32>,
+    trigger_atoms: Option<u32>,
+    /// The atoms that make a step a trigger where one with none is not, or the other way round.
+    /// `None` unless no step has two of them, and no other atom matters.
+    pub telling_atoms: Option<Vec<usize>>,
     /// By state, where having a trigger is not enough.
     at_stake: Option<Vec<bool>>,
     /// Whether steps with no true atom never change the state.
@@ -52,6 +55,13 @@ impl<'a> Judge<'a> {
             (mask != 0).then_some(if mask & atoms == 0 { atoms | mask } else { atoms })
         });
         let trigger_atoms = trigger_atoms.filter(|&atoms| atoms != 0).map(|atoms| atoms as u32);
+
+        let tells =
+            |mask: usize| machine.is_trigger(classes[mask]) != machine.is_trigger(classes[0]);
+        let telling: Vec<usize> = (0..atoms).filter(|atom| tells(1 << atom)).collect();
+        let adds_up =
+            |mask| usize::from(tells(mask)) == telling.iter().map(|atom| mask >> atom & 1).sum();
+        let telling_atoms = (!is_boolean || (0..classes.len()).all(adds_up)).then_some(telling);
 
         let forward = machine.dfa();
         let stakes = at_stake(forward, forward.letter_count());
@@ -83,6 +93,7 @@ impl<'a> Judge<'a> {
             index,
             classes,
             trigger_atoms,
+            telling_atoms,
             at_stake,
             ignores_others,
             is_decided,

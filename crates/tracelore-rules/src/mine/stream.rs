@@ -32,9 +32,7 @@ impl<'a, const ATOMS: usize> Stream<'a, ATOMS> {
     /// at the end counts against the rule only if it is older than any that was met.
     pub fn judge(&self, allowed: u64, tally: &mut Tally) {
         let (machine, spare) = (&self.judge.machine, allowed - tally.violations);
-        let run = self
-            .run_from_the_end()
-            .unwrap_or_else(|| self.run(0, Watch::default(), |run, _, _| run.broken <= spare));
+        let run = self.run_from_the_end().unwrap_or_else(|| self.run_from_the_start(spare));
         (tally.support, tally.violations) =
             (tally.support + run.met, tally.violations + run.broken);
         if run.broken > spare {
@@ -80,14 +78,39 @@ impl<'a, const ATOMS: usize> Stream<'a, ATOMS> {
         time(last).saturating_sub(time(first))
     }
 
+    /// Stops once more triggers are broken than can be spared.
+    fn run_from_the_start(&self, spare: u64) -> Run {
+        let (dfa, mut settled_at) = (self.judge.machine.dfa(), None);
+        let run = self.run(0, Watch::default(), |run, position, _| {
+            settled_at = (dfa.verdict(run.watch.state) == Verdict::Settled).then_some(position);
+            run.broken <= spare && settled_at.is_none()
+        });
+        Run {
+            met: run.met + settled_at.map_or(0, |position| self.triggers_from(position + 1)),
+            ..run
+        }
+    }
+
+    fn triggers_from(&self, position: u32) -> u64 {
+        let Judge { machine, classes, telling_atoms, .. } = self.judge;
+        let (hits, is_trigger) =
+            (self.hits.from(position), |mask: usize| machine.is_trigger(classes[mask]));
+        let unlike_others = match telling_atoms {
+            Some(atoms) => atoms.iter().map(|&atom| hits.count_of(atom)).sum(),
+            None => hits.filter(|&(_, mask)| is_trigger(mask) != is_trigger(0)).count(),
+        };
+        (if is_trigger(0) {
+            self.trace.len() - position as usize - unlike_others
+        } else {
+            unlike_others
+        }) as u64
+    }
+
     /// If no step can break the rule, all triggers are met but those pending at the end. The last
     /// few steps tell which those are, if they lead from every state to the same one.
     fn run_from_the_end(&self) -> Option<Run> {
-        let Judge { machine, trigger_atoms, log, .. } = self.judge;
-        let (dfa, atoms, length) = (machine.dfa(), (*trigger_atoms)?, self.trace.len());
-        // Several propositions can be true in one step, which is then one trigger.
-        let may_overlap = log.alphabet().is_boolean() && atoms.count_ones() > 1;
-        if may_overlap || dfa.states().any(|state| dfa.verdict(state) == Verdict::Broken) {
+        let (dfa, length) = (self.judge.machine.dfa(), self.trace.len());
+        if dfa.states().any(|state| dfa.verdict(state) == Verdict::Broken) {
             return None;
         }
         let starts = dfa.states().cartesian_product([0, 1]);
@@ -102,9 +125,7 @@ impl<'a, const ATOMS: usize> Stream<'a, ATOMS> {
         let run = windows
             .take_while(|window| window * 4 * dfa.states().len() < length)
             .find_map(agreed)?;
-        let triggering = (0..ATOMS).filter(|atom| atoms >> atom & 1 == 1);
-        let triggers: u64 = triggering.map(|atom| self.hits.count_of(atom)).sum();
-        Some(Run { met: triggers - u64::from(run.watch.pending), ..run })
+        Some(Run { met: self.triggers_from(0) - u64::from(run.watch.pending), ..run })
     }
 
     /// Runs from a position for as long as `goes_on` says so. Steps that do nothing are skipped.
