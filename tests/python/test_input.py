@@ -127,11 +127,12 @@ def test_what_pandas_did_to_a_file_is_named(tmp_path: Path) -> None:
     path.write_text(
         "Orders;;\nFall-ID;Aktivität;Zeitstempel\nNA;a;31.01.24 9:00\n;;\nNB;b;01.02.24 9:00\n", "utf-8"
     )
-    for loading, words in [
+    loadings: list[tuple[dict[str, Any], str]] = [
         ({}, "wrong separator"),
         ({"sep": ";"}, "title was loaded as the header"),
         ({"sep": ";", "header": 1}, "line 1: `Fall-ID` has no value.*keep_default_na=False"),
-    ]:
+    ]
+    for loading, words in loadings:
         with pytest.raises(tracelore.InputError, match=words):
             tracelore.learn(pd.read_csv(path, **loading))
     for data in path, pd.read_csv(path, sep=";", header=1, keep_default_na=False):

@@ -119,7 +119,7 @@ impl<'a> Pipeline<'a> {
 
     pub fn run(mut self, head: Block, feed: &Feed) -> Result<(), ReadError> {
         let mut last = head.last;
-        head.pieces().try_for_each(|block| self.accept(Job { block, guess: None }))?;
+        head.pieces().try_for_each(|block| self.accept(Job { block, guess: None }).map(drop))?;
         drop(head);
         if !last && !feed.live && self.parser.fork().is_some() {
             self.run_in_waves(feed)?;
@@ -163,18 +163,16 @@ impl<'a> Pipeline<'a> {
                     });
                 }
                 parsed.drain(..).try_for_each(|job| {
-                    self.accept(job)?;
-                    if self.rest.text.is_empty() {
-                        feed.blocks.give_back(std::mem::take(&mut self.rest.text));
-                    }
-                    Ok::<_, ReadError>(())
+                    self.accept(job)
+                        .map(|spent| spent.into_iter().for_each(|text| feed.blocks.give_back(text)))
                 })
             })?;
             parsed = wave;
         }
     }
 
-    fn accept(&mut self, job: Job) -> Result<(), ReadError> {
+    /// Gives the text back if all of it is read.
+    fn accept(&mut self, job: Job) -> Result<Option<String>, ReadError> {
         tracelore_log::interrupt::checkpoint();
         let guess = job.guess.filter(|_| self.rest.text.is_empty());
         self.rest.append(job.block);
@@ -183,16 +181,21 @@ impl<'a> Pipeline<'a> {
                 self.spare.push(std::mem::replace(&mut self.batch, batch));
                 result
             }
-            None if self.rest.text.len() < self.retry_at && !self.rest.last => return Ok(()),
+            None if self.rest.text.len() < self.retry_at && !self.rest.last => return Ok(None),
             None => self.parser.parse(&self.rest, &mut self.batch),
         };
         // The rows before a bad one are passed on too.
         if !self.parser.holds_batch() {
             self.receiver.batch(&mut self.batch)?;
         }
-        self.rest.advance(result?);
+        let read = result?;
+        if read == self.rest.text.len() {
+            self.retry_at = 0;
+            return Ok(Some(std::mem::take(&mut self.rest.text)));
+        }
+        self.rest.advance(read);
         self.retry_at = (2 * self.rest.text.len()).min(limits::RECORD_BYTES + 1);
-        check_length(&self.rest)
+        check_length(&self.rest).and(Ok(None))
     }
 }
 

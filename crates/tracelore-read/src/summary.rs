@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
 use serde::Serialize;
 use tracelore_log::{Log, Semantics};
 
@@ -58,8 +57,8 @@ impl Input {
         let lengths = (!lengths.is_empty())
             .then(|| ranks.map(|rank| *lengths.select_nth_unstable(rank).1 as usize));
         let times = || log.traces().filter_map(|trace| trace.times());
-        let ends = times().flat_map(|times| times.first().into_iter().chain(times.last()));
-        let span = self.written_clock().zip(ends.copied().minmax().into_option());
+        let ends = times().filter_map(|times| Some((*times.first()?, *times.last()?)));
+        let span = self.written_clock().zip(ends.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))));
         let ties = |times: &[i64]| times.windows(2).filter(|pair| pair[0] == pair[1]).count();
         Summary {
             files: self.reading.files,

@@ -12,7 +12,7 @@ use crate::pipeline::Receiver;
 use crate::time::{Kind, Stamp};
 use crate::{Format, Layout, Problem, ReadError, ReadOptions};
 
-const CHUNK_ROWS: usize = 1 << 13;
+pub(crate) const CHUNK_ROWS: usize = 1 << 13;
 
 /// Columns whose values are understood as those of a CSV file are.
 pub trait Table: Sync {
@@ -37,12 +37,21 @@ pub trait Table: Sync {
     }
 }
 
-/// A column that cannot be read matters only if it is chosen.
 fn choose(table: &(impl Table + ?Sized), options: &ReadOptions) -> Result<Columns, Problem> {
-    let header = table.header();
-    let mut sample = vec![vec![String::new(); header.len()]; SAMPLE_ROWS.min(table.row_count())];
+    let rows = SAMPLE_ROWS.min(table.row_count());
+    choose_by(table.header(), rows, |column| table.texts(column, 0..rows), options)
+}
+
+/// Chooses by the first values of each column. One that cannot be read matters only if it is chosen.
+pub(crate) fn choose_by(
+    header: &[String],
+    rows: usize,
+    first_values: impl Fn(usize) -> Result<Names, Problem>,
+    options: &ReadOptions,
+) -> Result<Columns, Problem> {
+    let mut sample = vec![vec![String::new(); header.len()]; rows];
     for column in 0..header.len() {
-        let texts = table.texts(column, 0..sample.len()).unwrap_or_default();
+        let texts = first_values(column).unwrap_or_default();
         sample.iter_mut().zip(texts.iter()).for_each(|(row, text)| row[column] = text.into());
     }
     Columns::choose(header, &sample, options)
@@ -91,35 +100,47 @@ fn batch(
     rows: Range<usize>,
     options: &ReadOptions,
 ) -> Result<Batch, ReadError> {
-    let typed = columns.whole_time();
-    let times = typed.and_then(|column| table.times(column, rows.clone()));
-    let mut used = columns.used().collect_vec();
-    if let Some(place) = used.iter().position(|&column| times.is_some() && Some(column) == typed) {
-        used.swap_remove(place);
-    }
+    let times = columns.whole_time().and_then(|column| table.times(column, rows.clone()));
     let mut texts = vec![Names::default(); table.header().len()];
-    for &column in &used {
+    for column in columns.used_as_text(times.is_some()) {
         texts[column] = table.texts(column, rows.clone())?;
     }
-
-    let (mut batch, mut scratch) = (Batch::new(options), Scratch::default());
-    columns.prepare(&mut batch);
-    batch.reserve(rows.len());
-    for (row, line) in (0..rows.len()).zip(rows.start as u64 + 1..) {
-        let stamp = times.as_ref().map(|(kind, times)| kind.stamp(times[row]));
-        let field = |column: usize| texts[column].get(row as u32);
-        let pushed = columns.push(field, stamp, line, &mut scratch, &mut batch);
-        // An empty row of a spreadsheet is passed over, as it is in a file.
-        let is_blank = || {
-            columns.used().count() > 1
-                && stamp.is_none_or(Stamp::is_absent)
-                && used.iter().all(|&column| field(column).is_empty())
-        };
-        if pushed.is_err() && !is_blank() {
-            batch.tolerate(pushed, line)?;
-        }
-    }
+    let mut batch = Batch::new(options);
+    Chunk { rows, texts, times }.push(columns, &mut batch)?;
     Ok(batch)
+}
+
+/// Some rows of a table that is stored by columns.
+pub(crate) struct Chunk {
+    /// Their places in the table, from 0.
+    pub rows: Range<usize>,
+    /// By column; empty for those that are not used as text.
+    pub texts: Vec<Names>,
+    pub times: Option<(TimeKind, Vec<Option<Time>>)>,
+}
+
+impl Chunk {
+    /// Fills an empty batch.
+    pub fn push(&self, columns: &Columns, batch: &mut Batch) -> Result<(), ReadError> {
+        let mut scratch = Scratch::default();
+        columns.prepare(batch);
+        batch.reserve(self.rows.len());
+        for (row, line) in (0..self.rows.len()).zip(self.rows.start as u64 + 1..) {
+            let stamp = self.times.as_ref().map(|(kind, times)| kind.stamp(times[row]));
+            let field = |column: usize| self.texts[column].get(row as u32);
+            let pushed = columns.push(field, stamp, line, &mut scratch, batch);
+            // An empty row of a spreadsheet is passed over, as it is in a file.
+            let is_blank = || {
+                columns.used().count() > 1
+                    && stamp.is_none_or(Stamp::is_absent)
+                    && columns.used_as_text(stamp.is_some()).all(|column| field(column).is_empty())
+            };
+            if pushed.is_err() && !is_blank() {
+                batch.tolerate(pushed, line)?;
+            }
+        }
+        Ok(())
+    }
 }
 
 impl TimeKind {

@@ -147,7 +147,12 @@ impl Columns {
 
     /// The columns that are read.
     pub fn used(&self) -> impl Iterator<Item = usize> {
-        let single = [self.case, self.time, self.date, self.looping];
+        self.used_as_text(false)
+    }
+
+    /// The same, without that of times if its type says what they are.
+    pub fn used_as_text(&self, has_typed_times: bool) -> impl Iterator<Item = usize> {
+        let single = [self.case, self.time.filter(|_| !has_typed_times), self.date, self.looping];
         single.into_iter().flatten().chain(self.steps.columns())
     }
 

@@ -38,10 +38,10 @@ impl Columns {
     }
 
     /// The case, event and time, if a row needs nothing else for [`Batch::push_plain`].
-    pub fn plain(&self) -> Option<[Option<usize>; 3]> {
+    pub fn plain(&self) -> Option<(Option<usize>, usize, Option<usize>)> {
         let Steps::Events(parts, None) = &self.steps else { return None };
         (parts.len() == 1 && self.date.or(self.looping).is_none())
-            .then(|| [self.case, Some(parts[0]), self.time])
+            .then(|| (self.case, parts[0], self.time))
     }
 
     /// The columns of the propositions, if they stand side by side.

@@ -142,15 +142,24 @@ struct Csv {
 }
 
 impl Csv {
-    /// Adds the next rows as long as they need no further thought.
-    #[inline(never)]
-    fn push_plain(&self, records: &mut Records, columns: [Option<usize>; 3], batch: &mut Batch) {
-        let (has_cases, has_decimal_commas) = (columns[0].is_some(), self.has_decimal_commas);
-        records.advance_while(*self.widths.end(), columns, |[case, event, time], line| {
-            !(event.is_empty() || has_cases && case.is_empty())
-                && (has_decimal_commas || !has_thousands(time))
-                && batch.push_plain(has_cases.then_some(case), event, time, line)
-        });
+    /// The common row needs no further thought. Says whether this one was such.
+    #[inline(always)]
+    fn push_plain(
+        &self,
+        records: &Records,
+        (case, event, time): (Option<usize>, usize, Option<usize>),
+        line: u64,
+        batch: &mut Batch,
+    ) -> bool {
+        if records.width() != *self.widths.end() {
+            return false;
+        }
+        let (case, event) = (case.map(|case| records.field(case)), records.field(event));
+        let time = time.map_or("", |time| records.field(time));
+        case.is_none_or(|case| !case.is_empty())
+            && !event.is_empty()
+            && (self.has_decimal_commas || !has_thousands(time))
+            && batch.push_plain(case, event, time, line)
     }
 
     #[inline]
@@ -182,14 +191,7 @@ impl Parser for Csv {
         let mut records = Records::new(block, self.delimiter);
         let (mut scratch, mut bits) = (Scratch::default(), Bits::default());
         let (plain, truths) = (columns.plain(), columns.truth_columns());
-        // Where few rows are plain, trying each would only cost time.
-        let (mut tries, mut plain_rows) = (0, 0);
         loop {
-            if let Some(plain) = plain.filter(|_| tries < 8 + plain_rows) {
-                let before = records.line;
-                self.push_plain(&mut records, plain, batch);
-                (tries, plain_rows) = (tries + 1, plain_rows + records.line - before);
-            }
             let line = records.line;
             if truths.as_ref().is_some_and(|truths| records.advance_over_digits(truths, &mut bits))
             {
@@ -200,6 +202,11 @@ impl Parser for Csv {
                 continue;
             }
             let Some(record) = records.advance() else { return Ok(records.at) };
+            if record.is_ok()
+                && plain.is_some_and(|plain| self.push_plain(&records, plain, line, batch))
+            {
+                continue;
+            }
             let field = |column| records.field(column);
             let row = (record.map_err(Problem::malformed))
                 .and_then(|()| self.check(&records))

@@ -8,13 +8,12 @@ use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
 use parquet::file::reader::{FileReader, RowGroupReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
-use tracelore_log::{Clock, Names};
+use tracelore_log::{Clock, Names, Time};
 
 use super::binary::{Rows, damaged};
-use crate::columns::{Columns, SAMPLE_ROWS, Scratch};
+use crate::columns::{Columns, SAMPLE_ROWS};
+use crate::table::{CHUNK_ROWS, Chunk, TimeKind, choose_by};
 use crate::{Layout, Problem, ReadError, ReadOptions, limits};
-
-const CHUNK_ROWS: usize = 1 << 13;
 
 pub(super) fn read(
     file: File,
@@ -32,59 +31,39 @@ pub(super) fn read(
         (0..schema.num_columns()).filter(|&leaf| is_field(&schema.column(leaf))).collect();
     let header: Vec<String> =
         leaves.iter().map(|&leaf| schema.column(leaf).path().string()).collect();
-    let (mut chosen, mut line, mut scratch) = (None::<Columns>, 0, Scratch::default());
+    let (mut chosen, mut start) = (None::<Columns>, 0);
     for group in 0..file.num_row_groups() {
         let group = file.get_row_group(group).map_err(damaged)?;
+        let end = start + group.metadata().num_rows().max(0) as usize;
+        let open = |column: usize| Column::new(&*group, leaves[column]);
         let columns = match &mut chosen {
-            _ if group.metadata().num_rows() == 0 => continue,
+            _ if start == end => continue,
             Some(columns) => columns,
             None => {
-                let columns = Columns::choose(&header, &sample(&*group, &leaves), options)?;
+                let count = SAMPLE_ROWS.min(end);
+                let columns = choose_by(&header, count, |at| open(at)?.texts(count), options)?;
                 rows.batch.notes = columns.notes.clone();
                 chosen.insert(columns)
             }
         };
-        let open = |column: usize| Ok((column, Column::new(&*group, leaves[column])?));
-        let mut readers: Vec<_> = columns.used().map(open).collect::<Result<_, Problem>>()?;
-        let mut texts = vec![Names::default(); header.len()];
-        let mut left = group.metadata().num_rows().max(0) as usize;
-        while left > 0 {
-            let count = left.min(CHUNK_ROWS);
+        let mut instants = columns.whole_time().map(open).transpose()?.and_then(Column::instants);
+        let used = columns.used_as_text(instants.is_some());
+        let mut readers: Vec<_> =
+            used.map(|column| Ok((column, open(column)?))).collect::<Result<_, Problem>>()?;
+        while start < end {
+            let count = CHUNK_ROWS.min(end - start);
+            let mut texts = vec![Names::default(); header.len()];
             for (column, reader) in &mut readers {
-                texts[*column] = reader.next(count)?;
+                texts[*column] = reader.texts(count)?;
             }
-            columns.prepare(&mut rows.batch);
-            for row in 0..count as u32 {
-                line += 1;
-                let pushed = columns.push(
-                    |column| texts[column].get(row),
-                    None,
-                    line,
-                    &mut scratch,
-                    &mut rows.batch,
-                );
-                rows.batch.tolerate(pushed, line)?;
-            }
+            let times = instants.as_mut().map(|next| next(count)).transpose()?;
+            let times = times.map(|times| (TimeKind::Instant, times));
+            Chunk { rows: start..start + count, texts, times }.push(columns, &mut rows.batch)?;
             rows.pass_on()?;
-            left -= count;
+            start += count;
         }
     }
     Ok(chosen.map(|columns| columns.layout()).unwrap_or_default())
-}
-
-/// The first rows. A column that cannot be read matters only if it is chosen.
-fn sample(group: &dyn RowGroupReader, leaves: &[usize]) -> Vec<Vec<String>> {
-    let mut rows = vec![
-        vec![String::new(); leaves.len()];
-        SAMPLE_ROWS.min(group.metadata().num_rows() as usize)
-    ];
-    for (column, &leaf) in leaves.iter().enumerate() {
-        let texts = Column::new(group, leaf)
-            .and_then(|mut reader| reader.next(rows.len()))
-            .unwrap_or_default();
-        rows.iter_mut().zip(texts.iter()).for_each(|(row, text)| row[column] = text.into());
-    }
-    rows
 }
 
 /// Gives the values of a column as text, so that they are understood as those of any table are.
@@ -132,7 +111,7 @@ impl Integers {
 
     fn write(self, value: i64, text: &mut String) -> std::fmt::Result {
         match self {
-            Self::Plain => write!(text, "{value}"),
+            Self::Plain => text.write_str(itoa::Buffer::new().format(value)),
             Self::Unsigned => write!(text, "{}", value as u64),
             Self::Ticks(clock) => text.write_str(&clock.format_time(value)),
             Self::TimeOfDay(decimals) => {
@@ -165,7 +144,22 @@ impl Column {
         Ok(Self { reader, level: column.max_def_level(), integers: Integers::of(column) })
     }
 
-    fn next(&mut self, count: usize) -> Result<Names, Problem> {
+    /// What gives the next values of a column of instants, without the way through text.
+    fn instants(self) -> Option<impl FnMut(usize) -> Result<Vec<Option<Time>>, Problem>> {
+        let (
+            ColumnReader::Int64ColumnReader(mut reader),
+            Integers::Ticks(clock @ Clock { dated: true, .. }),
+        ) = (self.reader, self.integers)
+        else {
+            return None;
+        };
+        Some(move |count| {
+            let values = values(&mut reader, (count, self.level))?;
+            Ok(values.map(|ticks| ticks.map(|ticks| clock.time(ticks))).collect())
+        })
+    }
+
+    fn texts(&mut self, count: usize) -> Result<Names, Problem> {
         let (rows, integers) = ((count, self.level), self.integers);
         let nanoseconds = Integers::Ticks(Clock { dated: true, decimals: 9 });
         let float = |value: f64, text: &mut String| {
@@ -200,27 +194,33 @@ impl Column {
     }
 }
 
-/// The next rows of a column; a null is empty.
-fn texts<T: DataType>(
+/// The next rows of a column.
+fn values<T: DataType>(
     reader: &mut ColumnReaderImpl<T>,
     (count, level): (usize, i16),
-    write: impl Fn(&T::T, &mut String) -> std::fmt::Result,
-) -> Result<Names, Problem> {
+) -> Result<impl Iterator<Item = Option<T::T>> + use<T>, Problem> {
     let (mut levels, mut values) = (Vec::new(), Vec::new());
     let (read, ..) =
         reader.read_records(count, Some(&mut levels), None, &mut values).map_err(damaged)?;
     if read < count {
         return Err(damaged("a column has too few values"));
     }
-    let (mut texts, mut text, mut values) = (Names::default(), String::new(), values.iter());
-    for row in 0..count {
+    let mut values = values.into_iter();
+    Ok((0..count)
+        .map(move |row| levels.get(row).is_none_or(|&own| own == level).then(|| values.next())?))
+}
+
+/// The same as text; a null is empty.
+fn texts<T: DataType>(
+    reader: &mut ColumnReaderImpl<T>,
+    rows: (usize, i16),
+    write: impl Fn(&T::T, &mut String) -> std::fmt::Result,
+) -> Result<Names, Problem> {
+    let (mut texts, mut text) = (Names::default(), String::new());
+    for value in values(reader, rows)? {
         text.clear();
-        if levels.get(row).is_none_or(|&own| own == level)
-            && let Some(value) = values.next()
-        {
-            write(value, &mut text)
-                .or(Err(Problem::malformed("a decimal has more than 18 digits")))?;
-        }
+        (value.map_or(Ok(()), |value| write(&value, &mut text)))
+            .map_err(|_| Problem::malformed("a decimal has more than 18 digits"))?;
         texts.push(&text);
     }
     Ok(texts)

@@ -85,44 +85,6 @@ impl<'a> Records<'a> {
         Self { text, last, at: 0, line, marks, fields, had_quotes: false, unquoted }
     }
 
-    /// Moves over records of so many fields without quotes, as long as `take` accepts three of
-    /// their fields and their line. A column that is `None` is empty.
-    #[inline(always)]
-    pub fn advance_while(
-        &mut self,
-        width: usize,
-        columns: [Option<usize>; 3],
-        mut take: impl FnMut([&'a str; 3], u64) -> bool,
-    ) {
-        // Copies, so that they can stay in registers.
-        let (text, mut marks, mut at, mut line) = (self.text, self.marks, self.at, self.line);
-        let mut starts = vec![0; width + 1];
-        'records: while at < text.len() {
-            starts[0] = at;
-            for start in &mut starts[1..width] {
-                let (end, mark) = marks.next();
-                if mark != marks.delimiter {
-                    break 'records;
-                }
-                *start = end + 1;
-            }
-            let (end, b'\n') = marks.next() else { break };
-            starts[width] = end + 1;
-            let mut fields = [""; 3];
-            for (field, column) in fields.iter_mut().zip(columns) {
-                if let Some(column) = column {
-                    *field = text[starts[column]..starts[column + 1] - 1].trim_ascii();
-                }
-            }
-            if !take(fields, line) {
-                break;
-            }
-            (at, line) = (end + 1, line + 1);
-        }
-        (self.at, self.line) = (at.min(text.len()), line);
-        self.marks.look_from(self.at);
-    }
-
     /// Moves to the next record, unless the block holds no further whole one.
     #[inline(always)]
     pub fn advance(&mut self) -> Option<Result<(), Fault>> {

@@ -76,7 +76,8 @@ fn rows_are_grouped_and_sorted_stably_and_ties_are_counted() {
 #[test]
 fn random_tables_come_back_as_written_on_any_number_of_threads() {
     let mut rng = rand_pcg::Pcg64::seed_from_u64(1);
-    let names = ["a", "5\" disk", "x,y", "one\n2,fake,3\nthree", " padded ", "\"\"", "é"];
+    let names =
+        ["a", "5\" disk", "x,y", "one\n2,fake,3\nthree", " padded ", "\"\"", "é", "'a", "\n"];
     let (mut text, mut rows, mut line) = ("case,event,time\n".to_owned(), Vec::new(), 2);
     for _ in 0..60_000 {
         let (case, name, time) = (
