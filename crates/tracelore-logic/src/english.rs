@@ -48,10 +48,12 @@ impl Speaker<'_> {
     fn sentence(&self) -> String {
         let mut text = self.say(Claim::of(self.formula), From::Start);
         // A name keeps its case.
-        let starts_with = |name: &String| {
-            text.strip_prefix(name).is_some_and(|rest| rest.starts_with([' ', ',']))
+        let starts_with =
+            |name: &str| text.strip_prefix(name).is_some_and(|rest| rest.starts_with([' ', ',']));
+        let vector = |name| match Signal::of(name) {
+            Signal::Bit(name) | Signal::Equals(name, _) | Signal::Changed(name) => name,
         };
-        if !self.formula.atoms().iter().any(starts_with) {
+        if !self.formula.atoms().iter().any(|name| starts_with(name) || starts_with(vector(name))) {
             text.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
         }
         text
@@ -184,13 +186,16 @@ impl Speaker<'_> {
     }
 
     /// The names of `(a <-> b) & (a <-> c)`.
-    fn equals(&self, claim: Claim<'_>) -> Option<Vec<String>> {
-        let pair = |claim: &Claim<'_>| match claim.shape() {
-            Shape::Iff(left, right) => self.names(&[left, right]).map(|(names, _)| names),
+    fn equals<'a>(&self, claim: Claim<'a>) -> Option<Vec<&'a str>> {
+        let pair = |claim: &Claim<'a>| match claim.shape() {
+            Shape::Iff(left, right) => match (left.shape(), right.shape()) {
+                (Shape::Name(left, true), Shape::Name(right, true)) => Some([left, right]),
+                _ => None,
+            },
             _ => None,
         };
         let parts = if let Shape::All(parts) = claim.shape() { parts } else { vec![claim] };
-        let pairs: Vec<Vec<String>> = parts.iter().map(pair).collect::<Option<_>>()?;
+        let pairs: Vec<[&str; 2]> = parts.iter().map(pair).collect::<Option<_>>()?;
         let names = pairs[0][..1].iter().chain(pairs.iter().map(|pair| &pair[1])).cloned();
         pairs.iter().all(|pair| pair[0] == pairs[0][0]).then(|| names.collect())
     }
@@ -222,7 +227,19 @@ impl Speaker<'_> {
             if from == From::Start { ("", "") } else { ("from then on, ", " from then on") };
         let never = if self.events { "never happen" } else { "are never true" };
         if let Some(names) = self.equals(what).filter(|_| !self.events) {
-            return format!("{} are always equal{after}", listed(names, "and"));
+            let vectors = names.iter().map(|name| match Signal::of(name) {
+                Signal::Changed(vector) => Some(quoted(vector)),
+                _ => None,
+            });
+            return match vectors.collect::<Option<Vec<_>>>() {
+                Some(vectors) => {
+                    format!("{} always change together{after}", listed(vectors, "and"))
+                }
+                None => format!(
+                    "{} are always equal{after}",
+                    listed(names.into_iter().map(quoted), "and")
+                ),
+            };
         }
         let shape = what.shape();
         let names = match &shape {
@@ -299,6 +316,7 @@ mod tests {
             G(a <-> X!b): At every step, a is true exactly when b is false at the next step
             G(go -> X!"state == 2"): Whenever go is true, state != 2 at the next step
             G(a -> X(!"$changed(x)" & !"$changed(y)")): Whenever a is true, (x is unchanged and y is unchanged) at the next step
+            G("$changed(x)" <-> "$changed(y)"): x and y always change together
             G((a & !b) | c): At every step, (a is true and b is false) or c is true"#;
         check(table, Formula::english);
     }

@@ -16,6 +16,9 @@ use crate::Error;
 use crate::corpus::{Corpus, MAX_ATOMS};
 use crate::score::Scorer;
 
+/// More rules about constants and copies than this come last.
+const FEW_PLAIN: usize = 4;
+
 /// A rule, and what it saved given those chosen before it, less its cost.
 struct Finding {
     formula: Formula,
@@ -34,7 +37,7 @@ pub fn learn(log: &Log, negatives: Option<&Log>, tolerance: f64) -> Result<Vec<R
     }
     let scorer = Scorer::new(log, negatives);
     let mut plain = plain::split(&scorer)?;
-    let (mut findings, varying) = (std::mem::take(&mut plain.findings), &plain.varying);
+    let (mut findings, varying) = (Vec::new(), &plain.varying);
     // Neighbours in a file tend to belong together, so many signals are cut into even runs.
     let runs = varying.len().div_ceil(MAX_ATOMS).max(1);
     for names in varying.chunks(varying.len().div_ceil(runs).max(1)) {
@@ -42,7 +45,14 @@ pub fn learn(log: &Log, negatives: Option<&Log>, tolerance: f64) -> Result<Vec<R
         let chosen = select::select(&corpus, &scorer, tolerance);
         findings.extend(tidy::tidy(chosen, &corpus, &scorer, &plain));
     }
-    findings.sort_by(|a, b| b.bits.total_cmp(&a.bits));
+    // Constants and copies save most, but a design's dozens would hide all that it does.
+    if plain.findings.len() <= FEW_PLAIN {
+        findings.append(&mut plain.findings);
+    }
+    for list in [&mut findings, &mut plain.findings] {
+        list.sort_by(|a, b| b.bits.total_cmp(&a.bits));
+    }
+    findings.append(&mut plain.findings);
     if let Some(negatives) = negatives {
         negatives::reject(&scorer, negatives, &mut findings)?;
     }

@@ -22,6 +22,7 @@ mod contest;
 mod corpus;
 mod enumerate;
 mod learn;
+mod local;
 mod population;
 mod prior;
 mod probes;

@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use crate::background::{Background, Dice};
 use crate::block::Block;
 use crate::corpus::{Corpus, FEW_TRACES};
+use crate::local::Local;
 use crate::row::{LANES, Row, vectorised};
 use crate::term::{Term, members};
 use crate::word::{End, Word};
@@ -37,10 +38,18 @@ pub struct Population {
     cohorts: Vec<Cohort>,
     dice: Dice,
     pool: Vec<Vec<Row>>,
-    rules: Vec<(Term, u64)>,
+    rules: Vec<Imposed>,
     /// About the share of lanes that are copies and have not moved apart since.
     staleness: f64,
     rng: Pcg64Mcg,
+}
+
+#[derive(Clone)]
+struct Imposed {
+    term: Term,
+    /// Its atoms, with the rest of their groups.
+    atoms: u64,
+    local: Option<Local>,
 }
 
 /// Traces of one shape, which stand for some of the user's.
@@ -106,7 +115,7 @@ impl Population {
     /// Adds a rule.
     pub fn impose(&mut self, term: &Term) {
         let atoms = self.dice.closure(term.atoms());
-        self.rules.push((term.clone(), atoms));
+        self.rules.push(Imposed { term: term.clone(), atoms, local: Local::of(term) });
         let near = self.neighbours(atoms);
         let mut linked = near;
         while self.neighbours(linked) != linked {
@@ -123,7 +132,7 @@ impl Population {
 
     /// Takes a rule back.
     pub fn lift(&mut self, term: &Term) {
-        self.rules.retain(|(rule, _)| rule != term);
+        self.rules.retain(|rule| rule.term != *term);
         self.mix(self.dice.closure(term.atoms()), 5);
     }
 
@@ -158,7 +167,11 @@ impl Population {
 
     /// The atoms, and those that share a rule with one of them.
     fn neighbours(&self, atoms: u64) -> u64 {
-        self.rules.iter().filter(|(_, of)| of & atoms != 0).fold(atoms, |all, (_, of)| all | of)
+        self.rules
+            .iter()
+            .map(|rule| rule.atoms)
+            .filter(|of| of & atoms != 0)
+            .fold(atoms, |all, of| all | of)
     }
 
     /// Offers each value of the atoms about so many fresh draws.
@@ -167,7 +180,7 @@ impl Population {
             self.dice.groups.iter().copied().filter(|group| group & atoms != 0).collect_vec();
         // Some rules tie their atoms so tightly that none can change alone.
         let together =
-            self.rules.iter().map(|&(_, of)| of).filter(|of| of & atoms != 0).collect_vec();
+            self.rules.iter().map(|rule| rule.atoms).filter(|of| of & atoms != 0).collect_vec();
         let Self { cohorts, pool, rules, .. } = self;
         cohorts.par_iter_mut().for_each(|cohort| {
             let mut before = Vec::new();
@@ -178,7 +191,7 @@ impl Population {
             }
             let block = &cohort.block;
             cohort.alive =
-                rules.iter().fold(block.judged, |alive, (rule, _)| alive & block.verdicts(rule));
+                rules.iter().fold(block.judged, |alive, rule| alive & block.verdicts(&rule.term));
         });
     }
 }
@@ -265,12 +278,13 @@ vectorised! {
 }
 
 vectorised! {
-    fn try_move(cohort: &mut Cohort, atoms: u64, pool: &[Vec<Row>], rules: &[(Term, u64)], before: &mut Vec<(usize, Row)>) {
-        let Cohort { block, rng, .. } = cohort;
+    fn try_move(cohort: &mut Cohort, atoms: u64, pool: &[Vec<Row>], rules: &[Imposed], before: &mut Vec<(usize, Row)>) {
+        let Cohort { block, rng, stem, .. } = cohort;
         let start = rng.random_range(0..block.height);
         let length = [1, 1, 1, 1, 2, 2, 3, block.height][rng.random_range(0..8)];
         before.clear();
-        for row in start..block.height.min(start + length) {
+        let rows = start..block.height.min(start + length);
+        for row in rows.clone() {
             let (step, by) = (&pool[rng.random_range(0..POOL)], rng.random_range(0..64));
             for atom in members(atoms) {
                 let cell = atom * block.height + row;
@@ -278,8 +292,12 @@ vectorised! {
             }
         }
         let mut obeying = block.judged;
-        for (rule, _) in rules.iter().filter(|(_, of)| of & atoms != 0) {
-            obeying = obeying & block.verdicts(rule);
+        for rule in rules.iter().filter(|rule| rule.atoms & atoms != 0) {
+            let near = match &rule.local {
+                Some(local) if *stem == block.height && rows.len() <= 3 => local.holds_near(block, &rows),
+                _ => None,
+            };
+            obeying = obeying & near.unwrap_or_else(|| block.verdicts(&rule.term));
         }
         let obeying = block.with_partners(obeying);
         for &(cell, old) in before.iter() {

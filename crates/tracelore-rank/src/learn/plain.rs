@@ -52,7 +52,7 @@ pub fn split(scorer: &Scorer<'_>) -> Result<Plain, Error> {
         if holds { atom } else { !atom }
     };
     let (mut findings, mut varying, mut constants) =
-        (Vec::new(), Vec::new(), [Vec::new(), Vec::new()]);
+        (Vec::new(), Vec::new(), BTreeMap::<_, Vec<Formula>>::new());
     let mut copies: BTreeMap<usize, Vec<(Formula, f64)>> = BTreeMap::new();
     let mut values: BTreeMap<String, Vec<Formula>> = BTreeMap::new();
     let columns = scorer.judge.columns();
@@ -64,7 +64,8 @@ pub fn split(scorer: &Scorer<'_>) -> Result<Plain, Error> {
     {
         let (count, steps) = (scorer.frequencies.counts[name], scorer.frequencies.steps);
         if count == 0 || count == steps {
-            constants[usize::from(count > 0)].push(literal(name, count > 0));
+            let kind = (Signal::of(&names[name]).is_bit(), count > 0);
+            constants.entry(kind).or_default().push(literal(name, count > 0));
             continue;
         }
         let flipped = alphabet.holds(Letter(0), name);
@@ -94,7 +95,7 @@ pub fn split(scorer: &Scorer<'_>) -> Result<Plain, Error> {
             Formula::all(family.iter().map(|(same, _)| same.clone())).unary(Unary::Always);
         findings.push(Finding { formula, bits: family.iter().map(|(_, bits)| bits).sum() });
     }
-    for literals in constants {
+    for literals in constants.into_values() {
         let each = if literals.len() > FAMILY.0 { FAMILY.1 } else { 1 };
         for family in literals.into_iter().chunks(each).into_iter() {
             let formula = Formula::all(family).unary(Unary::Always);

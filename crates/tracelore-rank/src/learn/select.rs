@@ -11,6 +11,7 @@ use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use rayon::prelude::*;
+use tracelore_log::Semantics;
 use tracelore_log::interrupt::checkpoint;
 
 use super::candidates::{Implications, enumerated, pair};
@@ -211,7 +212,14 @@ impl Selection<'_> {
         let broken = affordable.then(|| corpus.violations(&self.candidates[at].term, allowed));
         let Some(broken) = broken.flatten() else { return };
         self.counts += 1;
-        let term = corpus.readable(&self.candidates[at].term);
+        let mut term = corpus.readable(&self.candidates[at].term);
+        // A run cut short cannot show that something must come.
+        if let [.., until @ Until, Implies, Always] | [.., until @ Until, Next, Implies, Always] =
+            &mut term.0[..]
+            && corpus.log.semantics() == Semantics::Existential
+        {
+            *until = WeakUntil;
+        }
         let cost = corpus.cost(&term) + exceptions_cost(broken, scorer.log.trace_count());
         if let Ok(alone) = scorer.saved(&term.formula(&corpus.names), Background::Fitted) {
             let standing = Standing::Checked { broken, alone };
