@@ -130,6 +130,10 @@ def csv(folder: Path, python: str | None) -> Iterator[list[str]]:
             yield race(
                 label, path, python, "import polars", f"polars.read_csv(PATH, try_parse_dates={parse})"
             )
+        if not dated:
+            numbered = "schema_overrides=dict.fromkeys(['case', 'event'], polars.Categorical)"
+            work = f"polars.read_csv(PATH, {numbered})"
+            yield race("The same, polars numbering cases and events", path, python, "import polars", work)
 
 
 def raw(folder: Path, python: str | None) -> Iterator[list[str]]:
