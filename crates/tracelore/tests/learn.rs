@@ -148,7 +148,7 @@ fn saved_models_still_open() {
         assert!(tracelore::report::page(&model, None).unwrap().contains("R1"));
         opened += 1;
     }
-    assert_eq!(opened, 3);
+    assert_eq!(opened, 5);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 mod common;
 
-use std::process::Command;
+use std::{collections::BTreeSet, process::Command};
 
 use common::{Folder, shared};
 use serde_json::Value;
@@ -128,6 +128,7 @@ fn the_thesis_functions_add_their_scores() {
             .is_none()
     );
     folder.run(&[&common[..], &["random:many"]].concat()).fails_with("random:N takes a number");
+    folder.run(&[&common[..], &["random:1000001"]].concat()).fails_with("limits for random");
     folder.run(&["rank", "in.trace", "--max-size", "17"]).fails_with("largest size");
 }
 
@@ -198,6 +199,35 @@ fn assert_arbiter(folder: &Folder, waveform: &str) {
 #[test]
 fn an_arbiter_grants_one_request_at_a_time() {
     assert_arbiter(&Folder::new(), &format!("{EXAMPLES}/arbiter.vcd"));
+}
+
+#[test]
+fn a_vector_and_its_copies_give_no_needless_rules() {
+    // `busy` is `state != 0`, and `done` is `state == 2`, so `done` implies `busy`.
+    let mut state = 0;
+    let row = |step: u32| {
+        state = (state + u32::from(step.wrapping_mul(2_654_435_761) >> 30 > 0)) % 4;
+        let values = [state != 0, state == 2, state == 0, state == 1, state == 2, state == 3];
+        values.map(|value| if value { "1" } else { "0" }).join(",") + "\n"
+    };
+    let rows: String = (0..2_000).map(row).collect();
+    let header = "busy,done,state == 0,state == 1,state == 2,state == 3\n";
+    let folder = Folder::new().with("in.csv", header.to_owned() + &rows);
+    let rules =
+        formulas(&folder.run(&["learn", "in.csv", "-o", "model.json", "--json"]).json()["rules"]);
+    let one_step =
+        rules.iter().map(Formula::to_string).filter(|rule| !rule.contains(['X', 'W', 'U']));
+    let expected = [r#"G(busy <-> !"state == 0")"#, r#"G(done <-> "state == 2")"#];
+    assert_eq!(
+        one_step.filter(|rule| rule.contains("->")).collect::<BTreeSet<_>>(),
+        expected.map(String::from).into()
+    );
+
+    let assertions = folder.run(&["export", "model.json", "--to", "sva"]).stdout;
+    assert!(
+        assertions.contains("assert property (@(posedge clk) busy == (state != 0));"),
+        "{assertions}"
+    );
 }
 
 #[test]

@@ -182,3 +182,19 @@ fn real_data_shuffled() {
         assert_no_ordering_rule(&traces);
     }
 }
+
+#[test]
+fn a_rare_outcome_widens_a_rule_instead_of_breaking_it() {
+    let run = |number: usize| match number % 30 {
+        0 => vec!["receive", "refuse", "reply"],
+        reads => [vec!["receive", "admit"], vec!["read"; 1 + reads % 4], vec!["commit", "reply"]]
+            .concat(),
+    };
+    let rules = checked_rules(&Log::from_names((0..1_500).map(run)));
+    let texts = rules.iter().map(|rule| &rule.text).join("\n");
+    assert!(
+        texts.contains(r#"Every "receive" is directly followed by "admit" or "refuse"."#),
+        "{texts}"
+    );
+    assert!(rules.iter().all(|rule| rule.violations == 0), "{texts}");
+}
