@@ -45,12 +45,17 @@ pub fn mine(corpus: &Corpus<'_>, tolerance: f64) -> Vec<Term> {
         let next = literals.iter().map(|literal| weak_next(literal.clone(), semantics));
         let timed = scope.parts(literals.iter().cloned().chain(next));
         let depth = depth_for(timed.len(), timed.len(), 3);
-        found.par_extend(
-            timed
-                .par_iter()
-                .enumerate()
-                .flat_map_iter(|(at, head)| scope.clauses(head, &[], &timed[at + 1..], depth)),
-        );
+        // A clause about the next step alone is news only if it fails at the first.
+        let is_news = |clause: &Clause| {
+            let now =
+                Term(clause.term.0.iter().copied().filter(|&symbol| symbol != Next).collect());
+            !block.verdicts(&now).covers(block.judged)
+        };
+        found.par_extend(timed.par_iter().enumerate().flat_map_iter(|(at, head)| {
+            let mut clauses = scope.clauses(head, &[], &timed[at + 1..], depth);
+            clauses.retain(|clause| at < literals.len() || is_news(clause));
+            clauses
+        }));
         let delays = iproduct!(&literals, literals.iter().step_by(2)).map(|(now, next)| Head {
             term: now.clone().join(Iff, &next.clone().under(Next)),
             cores: Vec::new(),
