@@ -46,7 +46,7 @@ fn one_fault_is_one_finding_that_names_it() {
 
     let cases = [
         ("open task done exit", "close"),
-        ("open task done", "close"),
+        ("open task done", "close or exit"),
         ("open task done task close exit", "task"),
         ("open task done dance close exit", "dance"),
         ("open task done close exit task", "exit"),
@@ -56,7 +56,10 @@ fn one_fault_is_one_finding_that_names_it() {
         let names: Vec<_> = trace.split(' ').collect();
         let found = findings(&checks, &log_of(&[paced(&names, rng)], Semantics::Complete));
         assert_eq!(found.len(), 1, "{trace}: {found:#?}");
-        assert!(found[0].message.contains(culprit), "{trace}: {found:#?}");
+        assert!(
+            culprit.split(" or ").any(|name| found[0].message.contains(name)),
+            "{trace}: {found:#?}"
+        );
         assert!(found[0].evidence.is_some());
     }
 

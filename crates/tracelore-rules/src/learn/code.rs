@@ -199,6 +199,15 @@ impl<'a> Code<'a> {
         actual * (f64::from(weight + added) / f64::from(weight)).log2() - change
     }
 
+    /// Takes a step as known.
+    pub fn settle(&mut self, step: usize) {
+        let (symbol, steps) = (self.corpus.text[step] as usize, self.mass.len());
+        for (word, cell) in self.cells[step..].iter_mut().step_by(steps).enumerate() {
+            cell.forbid(!(u64::from(word == symbol / 64) << (symbol % 64)));
+        }
+        self.mass[step] = self.weights[symbol];
+    }
+
     /// The bits that one step costs.
     pub fn paid(&self, step: usize) -> f32 {
         (self.mass[step] as f32 / self.weights[self.corpus.text[step] as usize] as f32).log2()

@@ -27,8 +27,9 @@ struct Response {
     meeting: Vec<u32>,
 }
 
-/// The responses that save more than `least` bits beyond the code and each other.
-pub fn choose(code: &Code<'_>, sample: &Log, tolerance: f64, least: f64) -> Vec<Line> {
+/// The responses that save more than `least` bits beyond the code and each other. Later rules get
+/// nothing for the steps that these mostly tell.
+pub fn choose(code: &mut Code<'_>, sample: &Log, tolerance: f64, least: f64) -> Vec<Line> {
     let corpus = code.corpus;
     let ticks_of = |(run, trace): (&Run, Trace<'_>)| match trace.times() {
         Some(times) => times[..run.steps.len()].to_vec(),
@@ -81,6 +82,11 @@ pub fn choose(code: &Code<'_>, sample: &Log, tolerance: f64, least: f64) -> Vec<
                 has_exceptions: response.has_exceptions,
                 deadline,
             });
+        }
+    }
+    for (step, &told) in told.iter().enumerate() {
+        if told > 0.0 && 2.0 * told > code.paid(step) {
+            code.settle(step);
         }
     }
     lines

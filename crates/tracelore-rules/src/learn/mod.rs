@@ -168,13 +168,13 @@ fn search(corpus: &Corpus, sample: &Log, tolerance: f64) -> Vec<Line> {
         selector.choose();
     }
     selector.prune();
-    selector.put_laws_first();
-
-    let responses = if corpus.is_stream {
-        deadline::choose(&selector.code, sample, tolerance, selector.least)
-    } else {
-        Vec::new()
+    let tendencies = selector.put_laws_first();
+    // A deadline comes before the rules that would only approximate it by the order of events.
+    let responses = match corpus.is_stream {
+        true => deadline::choose(&mut selector.code, sample, tolerance, selector.least),
+        false => Vec::new(),
     };
+    selector.restate(tendencies, selector.least);
     if is_small {
         selector.choose_thin(THIN_LIST.saturating_sub(selector.chosen.len() + responses.len()));
     }

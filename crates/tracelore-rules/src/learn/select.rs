@@ -284,9 +284,10 @@ impl<'a> Selector<'a> {
 
     /// What always holds is worth knowing even where a rule with exceptions says more. So such
     /// laws are chosen as if there were no other rules, which are then paid only for what they add.
-    pub fn put_laws_first(&mut self) {
+    /// Gives the others, for [`Self::restate`].
+    pub fn put_laws_first(&mut self) -> Vec<Proven> {
         if !self.has_dropped && !self.chosen.iter().any(Proven::has_exceptions) {
-            return;
+            return Vec::new();
         }
         let (tendencies, laws): (Vec<_>, _) =
             std::mem::take(&mut self.chosen).into_iter().partition(Proven::has_exceptions);
@@ -294,13 +295,13 @@ impl<'a> Selector<'a> {
         self.restate(laws, 0.0);
         if !tendencies.is_empty() {
             self.sweep(Goal::Laws);
-            self.restate(tendencies, self.least);
         }
+        tendencies
     }
 
     /// Adds rules in order, each with the bits that it saves given those before it, if it then has
     /// enough merit.
-    fn restate(&mut self, rules: Vec<Proven>, least: f64) {
+    pub fn restate(&mut self, rules: Vec<Proven>, least: f64) {
         for mut rule in rules {
             if rule.assess(&self.code) > least {
                 rule.bits += self.code.apply(&rule.bans, &rule.reach);
