@@ -37,13 +37,11 @@ fn steps_hold_the_values_from_before_each_edge_and_a_reset_starts_a_trace() {
     let input = try_read("a.vcd", DUMP, &options(r#"{"clock": "clk", "reset": "rst_n"}"#)).unwrap();
     assert_eq!(
         traces(&input.log),
-        [
-            "a.vcd: {} {valid, state == 2} {$changed(data), state == 1}",
-            "a.vcd#2: {valid, state == 1}"
-        ]
+        ["a.vcd: {} {valid, state == 2} {state == 1}", "a.vcd#2: {valid, state == 1}"]
     );
     assert_eq!(lines(&input.log), [19, 21, 23, 27]);
     assert_eq!(input.summary().duration, Some(80e-9));
+    assert!(input.reading.notes[0].contains("--signals '*,$changed(data)'"));
     assert_eq!(input.options.reset.as_deref(), Some("!rst_n"));
     assert_eq!(traces_of("a.vcd", DUMP, &input.options), traces(&input.log));
 }
@@ -97,7 +95,9 @@ fn bus(width: usize, values: &[String]) -> String {
 fn a_wide_vector_says_when_it_changed() {
     let (high, full) = (format!("1{}", "0".repeat(70)), "x".repeat(80));
     let values = ["1", "001", "0", &high, &high, "x", &full, "z", "0z"].map(str::to_owned);
-    let log = input("a.vcd", bus(80, &values)).log;
+    let log = try_read("a.vcd", bus(80, &values), &options(r#"{"signals": ["$changed(*)"]}"#))
+        .unwrap()
+        .log;
     assert_eq!(log.alphabet().names(), ["$changed(bus)"]);
     let changes = log.letters().iter().map(|&letter| u8::from(log.alphabet().holds(letter, 0)));
     assert!(changes.eq([0, 0, 1, 1, 0, 1, 0, 1, 1]));

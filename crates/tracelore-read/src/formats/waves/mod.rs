@@ -1,7 +1,7 @@
 //! Waveforms, sampled at the edges of a clock.
 //!
 //! A step holds the values from just before an edge, which are those that the flip-flops take. A
-//! bit that is x or z is false, and a vector with such a bit equals no number. A wide vector is the
+//! bit that is x or z is false, and a vector with such a bit equals no number. A wide vector can be the
 //! proposition `$changed(name)`, which compares x and z as values, as SystemVerilog does.
 
 mod blocks;
@@ -27,6 +27,10 @@ const VALUES: usize = 256;
 
 fn changed(vector: &str) -> String {
     format!("$changed({vector})")
+}
+
+fn watched(name: &str) -> Option<&str> {
+    name.strip_prefix("$changed(")?.strip_suffix(')')
 }
 
 /// The low 64 bits of a signal, and a hash of all its digits.
@@ -213,9 +217,7 @@ pub(crate) fn superfluous(log: &Log) -> Vec<String> {
         alphabet.names().iter().map(|name| &name[..]).zip(0..).collect();
     let compared =
         alphabet.names().iter().filter_map(|name| Some(name.split_once(" == ")?.0)).counts();
-    fn watched(name: &str) -> Option<&str> {
-        name.strip_prefix("$changed(")?.strip_suffix(')')
-    }
+
     // A wide vector that was named is compared if it has few values, and else watched.
     let unwanted = |name: &String| {
         let (vector, &count) = compared.get_key_value(watched(name)?)?;

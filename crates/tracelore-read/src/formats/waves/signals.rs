@@ -1,10 +1,11 @@
 //! Which signals of a design are sampled, and what they are called.
 
 use itertools::Itertools;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use tracelore_log::text::{did_you_mean, listed};
 use wildmatch::WildMatch;
 
+use super::{changed, watched};
 use crate::{Problem, ReadOptions, limits};
 
 /// Wider vectors are compared with numbers only if they are named without a wildcard.
@@ -118,7 +119,7 @@ impl Choice {
                 likely.leaf()
             ));
         }
-        let mut picks = pick(&variables, &options.signals)?;
+        let mut picks = pick(&variables, &options.signals, &mut notes)?;
         picks.retain(|(signal, _)| {
             signal.code != clock.code && reset.is_none_or(|(reset, _)| signal.code != reset.code)
         });
@@ -230,26 +231,44 @@ fn unknown(variables: &[&Variable], name: &str) -> Problem {
     Problem::Options(format!("no signal matches `{name}`{hint}"))
 }
 
-fn pick<'a>(variables: &[&'a Variable], globs: &[String]) -> Result<Vec<Pick<'a>>, Problem> {
-    let (everything, mut picks) = (["*".to_owned()], Vec::new());
-    for glob in if globs.is_empty() { &everything } else { globs } {
-        let (matcher, before) = (WildMatch::new(glob), picks.len());
-        let widest = if glob.contains(['*', '?']) { SMALL_VECTOR } else { 64 };
+fn pick<'a>(
+    variables: &[&'a Variable],
+    globs: &[String],
+    notes: &mut Vec<String>,
+) -> Result<Vec<Pick<'a>>, Problem> {
+    let (everything, mut picks, mut passed) = (["*".to_owned()], Vec::new(), Vec::new());
+    let globs = if globs.is_empty() { &everything } else { globs };
+    for given in globs {
+        let (glob, is_watched) = (watched(given).unwrap_or(given), watched(given).is_some());
+        let (matcher, before) = (WildMatch::new(glob), picks.len() + passed.len());
         for &signal in variables {
             let matches = |index: &str| {
                 signal.suffixes().any(|name| matcher.matches(&format!("{name}{index}")))
             };
-            if matches("") {
-                picks.extend((signal.width <= widest).then_some((signal, Aspect::Value)));
-                picks.extend((signal.width > SMALL_VECTOR).then_some((signal, Aspect::Change)));
+            let is_wide = signal.width > SMALL_VECTOR;
+            if is_watched {
+                picks.extend((is_wide && matches("")).then_some((signal, Aspect::Change)));
+            } else if is_wide && glob.contains(['*', '?']) && matches("") {
+                passed.push(signal);
+            } else if matches("") {
+                picks.extend((signal.width <= 64).then_some((signal, Aspect::Value)));
+                picks.extend(is_wide.then_some((signal, Aspect::Change)));
             } else if glob.ends_with(']') {
                 let bits = signal.bits().filter(|(_, index)| matches(index));
                 picks.extend(bits.map(|(bit, index)| (signal, Aspect::Bit(bit, index))));
             }
         }
-        if picks.len() == before {
-            return Err(unknown(variables, glob));
+        if picks.len() + passed.len() == before {
+            return Err(unknown(variables, given));
         }
+    }
+    let picked: FxHashSet<usize> = picks.iter().map(|(signal, _)| signal.code).collect();
+    if let Some(wide) = passed.iter().find(|signal| !picked.contains(&signal.code)) {
+        notes.push(format!(
+            "left out vectors of more than {SMALL_VECTOR} bits; --signals '{},{}' adds whether one changes",
+            globs.join(","),
+            changed(wide.leaf())
+        ));
     }
     let picks = picks.into_iter().unique_by(|(signal, aspect)| (signal.code, aspect.clone()));
     let picks = picks.unique_by(|(signal, aspect)| (&signal.path, aspect.clone())).collect_vec();
