@@ -19,7 +19,7 @@ from harness import ROOT, TRACELORE, Command, from_environment, measure, table
 # Events, and how often a command is run on them.
 SIZES = {1_000: 7, 300_000: 3, 3_000_000: 1}
 SEED = 23
-PEER_SECONDS = 60
+PEER_SECONDS = 40
 
 # Each prints the wall and CPU seconds of one job, from the path to the result.
 RUST = ROOT / "target/release/examples/time_job"
@@ -54,7 +54,8 @@ import sys, time, pandas, pm4py
 start = time.process_time()
 frame = pandas.read_csv(sys.argv[1])
 frame = frame.assign(case=frame.get("case", "stream"), time=pandas.to_datetime(frame["time"], unit="s"))
-pm4py.discover_declare(frame, case_id_key="case", activity_key="event", timestamp_key="time")
+names = {"case": "case:concept:name", "event": "concept:name", "time": "time:timestamp"}
+pm4py.discover_declare(frame.rename(columns=names))
 print(time.process_time() - start)
 """
 
@@ -153,6 +154,8 @@ def peers(shape: str, job: str, log: Path) -> Iterator[tuple[str, float | None]]
 
     def in_python(code: str) -> float | None:
         done = subprocess.run([*limit, str(python), "-c", code, log], capture_output=True, check=False)
+        if done.returncode == 1:
+            sys.exit(done.stderr.decode())
         return float(done.stdout.split()[-1]) if done.returncode == 0 else None
 
     def as_command(*command: str | Path) -> float | None:
@@ -184,7 +187,7 @@ def rows(shape: str, folder: Path, callers: list[Command | None]) -> Iterator[li
             for files, count in zip(sizes, SIZES.values(), strict=True)
         )
         ratios = [
-            f"{name} {'gave no answer' if cpu is None else f'{cpu / usual.cpu:.1f}'}"
+            f"{name} {'timed out' if cpu is None else f'{cpu / usual.cpu:.1f}'}"
             for name, cpu in peers(shape, job, sizes[1].log)
         ]
         yield [

@@ -10,7 +10,7 @@ from . import _native
 from ._arguments import Duration, count, seconds, share, texts
 from ._errors import Error, warn
 from ._input import Data, ReadOptions, read
-from ._results import Findings, Patterns, Ranking, Rows
+from ._results import Findings, Patterns, Ranking, Rows, parsed
 from ._rows import Instance
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ def mine(
     log = read(data, options, threads)
     instances, notes = _native.mine(log, template, texts(constants), min_confidence, keep_vacuous)
     warn(notes)
-    return Rows(json.loads(instances), Instance)
+    return Rows(parsed(instances), Instance)
 
 
 def patterns(
@@ -108,7 +108,7 @@ def patterns(
         "templates": texts(template),
     }
     log = read(data, options, threads)
-    return Patterns(**json.loads(_native.patterns(log, json.dumps(given))), dated=log.dated)
+    return Patterns(**parsed(_native.patterns(log, json.dumps(given))), dated=log.dated)
 
 
 def rank(

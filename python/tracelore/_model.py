@@ -9,7 +9,7 @@ from . import _native
 from ._arguments import Duration, count, seconds
 from ._errors import warn
 from ._input import Data, Path, ReadOptions, read
-from ._results import Findings, Predictions, Rows
+from ._results import Findings, Predictions, Rows, parsed
 from ._rows import Pattern, Rule
 
 if TYPE_CHECKING:
@@ -137,7 +137,7 @@ class Model:
         log = read(data, options, threads, self._native)
         rows, notes = self._native.predict(log, each, seconds(within), count("top", top))
         warn(notes)
-        return Predictions(json.loads(rows), self._native.dated)
+        return Predictions(parsed(rows), self._native.dated)
 
     def report(
         self,

@@ -1,5 +1,6 @@
 """Results: lists of dictionaries that turn into data frames and show themselves in a notebook."""
 
+import gc
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
@@ -18,6 +19,17 @@ Row = TypeVar("Row", bound=Mapping[str, Any])
 
 _SHOWN_ROWS = 20
 _SHOWN_OUTCOMES = 3
+
+
+def parsed(text: str) -> Any:
+    """The value of some JSON. It has no cycles, and searching its rows for them takes most of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        return json.loads(text)
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Rows(list[Row]):
@@ -86,7 +98,7 @@ class Findings(Rows[Finding]):
     """What was still owed when a stream ended. These are not violations."""
 
     def __init__(self, results: Iterable[str]) -> None:
-        parts = [json.loads(result) for result in results]
+        parts = [parsed(result) for result in results]
         weighted = [pair for part in parts for pair in zip(part["weights"], part["findings"], strict=True)]
         if len(parts) > 1:
             weighted.sort(key=lambda pair: (-pair[0], pair[1]["file"], pair[1]["line"]))

@@ -13,7 +13,7 @@ use crate::draw::timed::timed;
 use crate::words::percent;
 
 /// The edges at each level of detail. More than the last cannot be read as a picture.
-const LEVELS: [usize; 3] = [14, 30, 60];
+const LEVELS: [usize; 3] = [14, 28, 48];
 const PATTERNS: usize = 8;
 
 pub fn flow(model: &Model) -> Option<Markup> {
