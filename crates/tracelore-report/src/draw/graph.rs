@@ -15,6 +15,8 @@ const CHARACTER_WIDTH: f64 = 6.7;
 const MAX_CHARACTERS: usize = 36;
 /// Between layers, left to right.
 const RANK_GAP: f64 = 44.0;
+/// A graph with more arrows hardly ever fits from left to right.
+const MAX_ARROWS_ACROSS: usize = 20;
 const MARGIN: f64 = 8.0;
 /// The room for the arrow into the start state.
 const ENTRY: f64 = 22.0;
@@ -66,7 +68,8 @@ impl Graph {
     /// Left to right if that is at most this wide, or else in the narrower direction.
     pub fn draw(&self, description: &str, width: f64) -> Markup {
         // Layouts take most of a report's time, so one that cannot win is not made.
-        let narrowest = self.least_width_across();
+        let is_large = self.arrows.len() > MAX_ARROWS_ACROSS;
+        let narrowest = if is_large { f64::INFINITY } else { self.least_width_across() };
         let across = (narrowest <= width).then(|| self.layout(RankDir::LR));
         let layout = match across {
             Some(across) if across.size[0] <= width => across,
