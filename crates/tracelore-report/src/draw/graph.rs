@@ -15,7 +15,7 @@ const CHARACTER_WIDTH: f64 = 6.7;
 const MAX_CHARACTERS: usize = 36;
 /// Between layers, left to right.
 const RANK_GAP: f64 = 44.0;
-/// A graph with more arrows hardly ever fits from left to right.
+/// A graph with more arrows hardly ever fits from left to right, and trying is slow.
 const MAX_ARROWS_ACROSS: usize = 20;
 const MARGIN: f64 = 8.0;
 /// The room for the arrow into the start state.
@@ -65,22 +65,12 @@ impl Arrow {
 }
 
 impl Graph {
-    /// Left to right if that is at most this wide, or else in the narrower direction.
+    /// Left to right if it is small and then at most this wide, or else top to bottom.
     pub fn draw(&self, description: &str, width: f64) -> Markup {
-        // Layouts take most of a report's time, so one that cannot win is not made.
-        let is_large = self.arrows.len() > MAX_ARROWS_ACROSS;
-        let narrowest = if is_large { f64::INFINITY } else { self.least_width_across() };
-        let across = (narrowest <= width).then(|| self.layout(RankDir::LR));
-        let layout = match across {
-            Some(across) if across.size[0] <= width => across,
-            across => {
-                let down = self.layout(RankDir::TB);
-                let may_lose = down.size[0] > 1.5 * narrowest;
-                let across = across.or_else(|| may_lose.then(|| self.layout(RankDir::LR)));
-                across.filter(|across| across.size[0] <= down.size[0]).unwrap_or(down)
-            }
-        };
-        let Layout { size, flow, centres, routes } = layout;
+        let across = (self.arrows.len() <= MAX_ARROWS_ACROSS).then(|| self.layout(RankDir::LR));
+        let across = across.filter(|across| across.size[0] <= width);
+        let Layout { size, flow, centres, routes } =
+            across.unwrap_or_else(|| self.layout(RankDir::TB));
         let routed = self.arrows.iter().zip(routes).map(|(arrow, route)| {
             let [from, to] = [arrow.from, arrow.to].map(|at| (centres[at], self.states[at].radius));
             let (points, label) = match route {
@@ -112,17 +102,6 @@ impl Graph {
             }
         };
         picture("graph", size, description, content)
-    }
-
-    /// Left to right, the labels on the way to the farthest state stand side by side.
-    fn least_width_across(&self) -> f64 {
-        let mut reach = vec![f64::INFINITY; self.states.len()];
-        reach[0] = 0.0;
-        for arrow in self.states.iter().flat_map(|_| &self.arrows) {
-            let step = arrow.label_size()[0] + RANK_GAP + 2.0 * self.states[arrow.to].radius;
-            reach[arrow.to] = reach[arrow.to].min(reach[arrow.from] + step);
-        }
-        reach.into_iter().filter(|reach| reach.is_finite()).fold(0.0, f64::max)
     }
 
     fn layout(&self, direction: RankDir) -> Layout {
